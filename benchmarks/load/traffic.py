@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.importing import texts
 from benchmarks.load import stage
 from benchmarks.load.stage import CHATS, REPLY, cpu_seconds, megabytes, settle, spread, staged
-from tests.rig import Answer, Telegram
+from tests.rig import Answer, Bot, Model, Telegram
 
 
 def questions() -> Iterator[str]:
@@ -19,31 +19,41 @@ def questions() -> Iterator[str]:
     return (text[:80] for text in islice(texts(), 120_000, None))
 
 
-def _one_at_a_time(data: Path | None, command: list[str] | None) -> tuple[float, float]:
-    """Three exchanges in each of 200 chats, so that extraction runs as often as it may."""
-    with staged(data) as (telegram, model, bot):
-        bot.command = command or bot.command
+class Contender:
+    """One process with servers of its own, which is sent one message at a time."""
+
+    def __init__(self, telegram: Telegram, model: Model, bot: Bot) -> None:
+        self.telegram, self.model, self.bot = telegram, model, bot
         settle(bot.start())
-        asked, delays = questions(), []
-        chats = random.Random(0).sample(CHATS, 200)
-        people, cpu = [telegram.user(chat) for chat in chats], cpu_seconds(bot)
-        for group in range(0, 200, 20):
-            for person in people[group : group + 20] * 3:
-                sent = person.send(next(asked))
-                person.expect("ordinary")
-                delays.append(model.chat.requests[-1].at - sent.at)
-                time.sleep(0.02)
-        settle(bot)
-        cpu = (cpu_seconds(bot) - cpu) / len(delays)
-        name, calls = "relay" if command else "remembot", len(model.background.requests)
-        print(f"{name}: update to model request {spread(delays)}", end="; ")
-        print(f"CPU {1000 * cpu:.1f} ms a message, {calls} extractions; {megabytes(bot)} MB")
-        return statistics.median(delays), cpu
+        self.asked, self.delays, self._idle = questions(), [], cpu_seconds(bot)
+
+    def talk(self, chats: list[int]) -> None:
+        """Three exchanges in each, so that extraction runs as often as it may."""
+        for person in [self.telegram.user(chat) for chat in chats] * 3:
+            sent = person.send(next(self.asked))
+            person.expect("ordinary")
+            self.delays.append(self.model.chat.requests[-1].at - sent.at)
+            time.sleep(0.02)
+        settle(self.bot)
+
+    def report(self, name: str) -> tuple[float, float]:
+        cpu = (cpu_seconds(self.bot) - self._idle) / len(self.delays)
+        print(f"{name}: update to model request {spread(self.delays)}", end="; ")
+        print(f"CPU {1000 * cpu:.1f} ms a message", end=", ")
+        print(f"{len(self.model.background.requests)} extractions; {megabytes(self.bot)} MB")
+        return statistics.median(self.delays), cpu
 
 
 def relay(data: Path) -> None:
-    bare = _one_at_a_time(None, [sys.executable, str(Path(stage.__file__).with_name("relay.py"))])
-    ours = _one_at_a_time(data, None)
+    """They take turns, twenty chats at a time, so that a slow spell of the machine hits both."""
+    with staged(None) as plain, staged(data) as whole:
+        plain[2].command = [sys.executable, str(Path(stage.__file__).with_name("relay.py"))]
+        contenders = {"relay": Contender(*plain), "remembot": Contender(*whole)}
+        chats = random.Random(0).sample(CHATS, 400)
+        for start in range(0, len(chats), 20):
+            for contender in contenders.values():
+                contender.talk(chats[start : start + 20])
+        bare, ours = (contender.report(name) for name, contender in contenders.items())
     print(f"ratios: delay {ours[0] / bare[0]:.2f}, CPU {ours[1] / bare[1]:.2f}")
 
 

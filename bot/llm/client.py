@@ -8,9 +8,10 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any, cast
 
+import httpx2
 import openai
 
-from bot.errors import BAD_PROXY, Problem
+from bot import network
 from bot.llm.account import Account
 from bot.llm.answer import Answer, Json
 from bot.llm.errors import ModelError, cause_of
@@ -20,6 +21,7 @@ from bot.text.terms import tokens
 
 LONGEST_ANSWER = 100_000  # characters, reasoning included; stops a model that loops
 IMAGE_TOKENS = 1000
+CONNECTIONS = 1000
 BACKGROUND_PATIENCE = 3  # times OPENAI_TIMEOUT
 QUERY_PATIENCE = 1.0  # seconds
 
@@ -31,10 +33,11 @@ UNFINISHED = (None, "error", "insufficient_system_resource")
 class Model:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        try:
-            http = openai.DefaultAsyncHttpxClient(proxy=settings.openai_proxy)
-        except ValueError:
-            raise Problem(BAD_PROXY.format(setting="OPENAI_PROXY")) from None
+        direct = network.is_direct(settings.openai_proxy)
+        client = openai.DefaultAioHttpClient if direct else openai.DefaultAsyncHttpxClient
+        limits = httpx2.Limits(max_connections=CONNECTIONS, keepalive_expiry=network.KEEP_ALIVE)
+        with network.proxy_errors("OPENAI_PROXY"):
+            http = client(proxy=settings.openai_proxy, limits=limits)
         self._client = openai.AsyncOpenAI(
             api_key=settings.openai_api_key or "none",  # local servers want none; the SDK does
             base_url=settings.openai_base_url or OPENAI,
@@ -52,9 +55,9 @@ class Model:
         try:
             async with asyncio.timeout(seconds) as deadline:
                 yield deadline
-        except (TimeoutError, openai.APITimeoutError):
+        except TimeoutError:
             raise ModelError("timeout") from None
-        except openai.APIConnectionError:
+        except openai.APIConnectionError:  # the SDK has no time limit of its own to exceed
             raise ModelError("unreachable") from None
         except openai.APIStatusError as error:
             raise ModelError(cause_of(error.status_code, _wording(error))) from None

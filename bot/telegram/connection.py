@@ -8,16 +8,15 @@ from contextlib import asynccontextmanager
 
 from telegram import Bot
 from telegram.error import InvalidToken, TelegramError
-from telegram.request import HTTPXRequest
 from telegram.warnings import PTBUserWarning
 
 from bot.conversation.commands.menu import MENU
-from bot.errors import BAD_PROXY, Problem
+from bot.errors import Problem
 from bot.locales import LANGUAGES, translator
 from bot.settings import Settings
+from bot.telegram.transport import transport
 
 REFUSED = "Telegram refused TELEGRAM_BOT_TOKEN. Get the current token from @BotFather."
-CONNECTIONS = 32
 
 log = logging.getLogger(__name__)
 
@@ -30,27 +29,19 @@ class NoRoute(Problem):
 async def connect(settings: Settings, tries: int = 1) -> AsyncIterator[Bot]:
     # Both are deliberate: see `polling._fetch` and `channel.seconds`.
     warnings.filterwarnings("ignore", "Please use 'Bot.getUpdates'|.*timedelta", PTBUserWarning)
-    requests = [_pool(size, settings.telegram_proxy) for size in (CONNECTIONS, 1)]
+    request = transport(settings.telegram_proxy)
     bot = Bot(
         settings.telegram_bot_token or "",
         base_url=f"{settings.telegram_api_url}/bot",
         base_file_url=f"{settings.telegram_api_url}/file/bot",
-        request=requests[0],
-        get_updates_request=requests[1],
+        request=request,
+        get_updates_request=request,
     )
     try:
         await _greet(bot, tries)
         yield bot
     finally:
-        for request in requests:
-            await request.shutdown()
-
-
-def _pool(size: int, proxy: str | None) -> HTTPXRequest:
-    try:
-        return HTTPXRequest(size, 30, 30, connect_timeout=5, pool_timeout=None, proxy=proxy)
-    except ValueError:
-        raise Problem(BAD_PROXY.format(setting="TELEGRAM_PROXY")) from None
+        await request.shutdown()
 
 
 async def _greet(bot: Bot, tries: int) -> None:
