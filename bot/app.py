@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bot.conversation.channel import Channel
 from bot.conversation.door import Door
-from bot.conversation.lane import Lanes
+from bot.conversation.lanes import Lanes
 from bot.conversation.services import Services
 from bot.errors import Problem
 from bot.jobs.scheduler import scheduled

@@ -35,7 +35,7 @@ def test_a_stranger_is_refused_once_and_leaves_nothing(app, telegram, model, ana
     assert len(eve.received) == 1
     assert model.chat.requests == []
     assert app.files_holding("xylophone") == app.files_holding("Evelyn") == []
-    assert len(list(app.data_dir.glob("chats/*"))) == 1
+    assert len(list(app.data_dir.glob("chats/*.db"))) == 1
 
 
 def test_a_guest_is_asked_before_anything_is_kept(app, telegram, model):

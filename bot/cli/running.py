@@ -30,7 +30,8 @@ def run_bot() -> None:
 
 def _tune() -> None:
     """For a process that is about to run for months, with everything loaded."""
-    sys.setswitchinterval(0.0005)  # a busy worker thread then delays the event loop less
+    # A turn takes the GIL back some hundreds of times, each after this wait if a long job has it.
+    sys.setswitchinterval(0.0001)
     gc.freeze()  # a full collection need not walk the libraries
     gc.set_threshold(20_000)  # most of what a turn makes is gone by then
 

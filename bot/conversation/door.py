@@ -8,7 +8,7 @@ from dataclasses import replace
 from bot.conversation import failures
 from bot.conversation.admission import admit
 from bot.conversation.events import Event
-from bot.conversation.lane import Lanes
+from bot.conversation.lanes import Lanes
 from bot.conversation.services import Services
 from bot.locales import N_, translator
 from bot.store.catalogue import User
@@ -53,19 +53,19 @@ class Door:
         if not await self._may_enter(user, event) or not self._within_limits(user, event):
             return
 
-        def commit(db: ChatFile) -> None:
+        def commit(db: ChatFile) -> User:
+            # Consent or a pause may have been committed while this waited its turn.
+            current = catalogue.user(user.id) or user
             # An edit shares its message's key, and applying one twice does no harm.
             if event.kind == "edit" or first_sight(db, event.key, services.clock()):
-                # Consent or a pause may have been committed while this waited its turn.
-                admit(services, db, catalogue.user(user.id) or user, replace(event))
+                admit(services, db, current, replace(event))
+            return current
 
         try:
-            await services.store.write(user.id, commit)
+            await self.lanes.take_in(user.id, commit)
         except NewerFormat as error:
             log.error("%s", error)
             self.tell(user, failures.NEWER)
-        else:
-            self.lanes.poke(user.id)
 
     def _redeem(self, code: str, chat: int) -> None:
         services = self.services

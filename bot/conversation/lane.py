@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -42,6 +41,7 @@ class Lane:
     async def run(self) -> None:
         """Until there is nothing left to do."""
         backoff = 0.5
+        await self.wake.wait()
         while user := self.services.catalogue.user(self.user_id):
             self.wake.clear()
             try:
@@ -82,7 +82,7 @@ class Lane:
             return await self._overtake(user, waiting, now)
         if not waiting:
             return None
-        if waiting[0].lost or waiting[0].body["kind"] != "message":
+        if not _is_message(waiting[0]):
             await dispatch.run(self.services, user, waiting[0])
             return 0
         return self._start_turn(user, waiting, now)
@@ -123,11 +123,18 @@ class Lane:
         if batch[-1] is waiting[-1] and batch[-1].body["more"]:
             if (left := self._first_seen[batch[-1].id] + GATHER - now) > 0:
                 return left
-        turn = Turn(self.services, replace(user, paused=batch[0].body["paused"]), batch)
+        self.begin(_turn_for(self.services, user, batch))
+        return 0 if waiting[len(batch) :] else None
+
+    def begin(self, turn: Turn) -> None:
         task = self.services.spawn(turn.run())
         task.add_done_callback(lambda _: self.wake.set())
         self._turn = turn, task
-        return 0 if waiting[len(batch) :] else None
+
+    def call_off(self) -> None:
+        if self._turn:
+            self._turn[1].cancel()
+            self._turn = None
 
     async def _overtake(self, user: User, waiting: list[Entry], now: float) -> float | None:
         """A slow reply must not hold up /stop, /forget or a button."""
@@ -149,47 +156,27 @@ class Lane:
 
     async def _cancel(self) -> Turn:
         assert self._turn
-        (turn, task), self._turn = self._turn, None
-        task.cancel()
+        turn, task = self._turn
+        self.call_off()
         await asyncio.wait([task])
         return turn
 
 
-class Lanes:
-    def __init__(self, services: Services) -> None:
-        self.services = services
-        self.on_rest: Callable[[int], None] = lambda user_id: None
-        self.closed = False
-        self._lanes: dict[int, Lane] = {}
-        self._running: dict[int, asyncio.Task[None]] = {}
+def _turn_for(services: Services, user: User, batch: list[Entry]) -> Turn:
+    return Turn(services, replace(user, paused=batch[0].body["paused"]), batch)
 
-    def poke(self, user_id: int) -> None:
-        """There may be something new in the chat's inbox or outbox."""
-        if self.closed:
-            return
-        if user_id not in self._lanes:
-            self._lanes[user_id] = Lane(self.services, user_id)
-        self._lanes[user_id].wake.set()
-        if user_id not in self._running:
-            self._running[user_id] = self.services.spawn(self._run(user_id))
 
-    async def _run(self, user_id: int) -> None:
-        lane = self._lanes[user_id]
-        try:
-            await lane.run()
-        except Exception:
-            log.exception("A chat's queues could not be worked through")
-            await asyncio.sleep(LONGEST_BACKOFF)  # it is tried again when it comes to rest
-        finally:
-            del self._running[user_id]
-            if not lane.blocked:
-                del self._lanes[user_id]
-            self.on_rest(user_id)
+def foresee(services: Services, user: User, db: ChatFile) -> Turn | None:
+    """The turn that an idle lane would begin with, if it can go straight to the model."""
+    channel = services.channel.name
+    waiting = inbox.entries(db, channel)
+    if len(waiting) != 1 or not _is_message(waiting[0]) or waiting[0].body["more"]:
+        return None
+    if outbox.entries(db, channel) or db.get("damaged"):
+        return None
+    turn = _turn_for(services, user, waiting)
+    return turn if turn.look_ahead(db) else None
 
-    def blocked(self, user_id: int) -> bool:
-        return user_id in self._lanes and self._lanes[user_id].blocked
 
-    async def rest(self) -> None:
-        """Wait until every chat has been answered."""
-        while self._running:
-            await asyncio.wait(self._running.values())
+def _is_message(entry: Entry) -> bool:
+    return entry.body["kind"] == "message" and not entry.lost

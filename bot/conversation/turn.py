@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from bot.conversation import failures, notebook, prompt, scene, tools
@@ -41,6 +42,19 @@ class Turn:
         self.draft = Draft(services, user, entries[0])
         self.outcome = Outcome(services, user, entries, self.draft)
         self.attachments = Attachments(services, user, self.outcome)
+        self._foreseen: Scene | None = None
+
+    def look_ahead(self, db: ChatFile) -> bool:
+        """Recall now, unless a file or a vector has to be fetched first."""
+        settings = self.services.settings
+        if settings.embedding_model or any(event.media for event in self.outcome.events):
+            return False
+        try:
+            self._foreseen = self._prepare(None, settings.prompt_limit, db)
+        except Exception:  # the turn meets it again, once the message is safe
+            if not db.connection.in_transaction:  # SQLite has rolled the message back
+                raise
+        return self._foreseen is not None
 
     async def run(self) -> None:
         """If this is cancelled or the disk fails, its entries stay and the turn runs again."""
@@ -68,7 +82,7 @@ class Turn:
             self.draft.start()
             await self.attachments.read()
         vector = await self._embed(model) if model else None
-        seen = await self._look(vector, limit)
+        seen = self._foreseen or await self._look(vector, limit)
         if seen is None:  # it was only an import, or a file that cannot be read, or it is erased
             return await self.outcome.commit(None, lambda db: "")
         if model is None:
@@ -95,15 +109,15 @@ class Turn:
         return await model.embed_query(self.services.account(self.user), text)
 
     async def _look(self, vector: list[float] | None, limit: int) -> Scene | None:
-        def look(db: ChatFile) -> Scene | None:
-            said = self.outcome.said(db)
-            if not any(message.content or message.attached for message in said):
-                return None
-            return scene.prepare(self.services, self.user, db, said, vector, limit)
-
         if self.attachments.nothing_to_answer:
             return None
-        return await self.services.store.read(self.user.id, look)
+        return await self.services.store.read(self.user.id, partial(self._prepare, vector, limit))
+
+    def _prepare(self, vector: list[float] | None, limit: int, db: ChatFile) -> Scene | None:
+        said = self.outcome.said(db)
+        if not any(message.content or message.attached for message in said):
+            return None
+        return scene.prepare(self.services, self.user, db, said, vector, limit)
 
     async def _converse(self, model: "Model", seen: Scene) -> tuple[str, Tools]:
         services, account = self.services, self.services.account(self.user)

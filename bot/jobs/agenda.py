@@ -11,7 +11,7 @@ from functools import partial
 from bot.clock import MINUTE
 from bot.conversation import lessons
 from bot.conversation.commands.reminding import send_due
-from bot.conversation.lane import Lanes
+from bot.conversation.lanes import Lanes
 from bot.conversation.services import Services
 from bot.errors import Problem
 from bot.jobs.embedding import Embedder
@@ -119,16 +119,17 @@ class Agenda:
             times = [memories.next_expiry(db), reminders.next_due(db) if listening else None]
             return min((time for time in times if time is not None), default=math.inf)
 
-        if timed() <= now:
+        self._note_modified(user, db)
+        with db.transaction("DEFERRED"):
+            later, learning = timed(), unread.next_due(db) if services.model else None
+            work = queues.has_work(db, services.channel.name) or db.get("damaged")
+        if later <= now:
             with db.transaction():
                 lifecycle.expire(db, now)
                 if listening:
                     send_due(services, user, db)
-        self._note_modified(user, db)
-        with db.transaction("DEFERRED"):
-            learning = unread.next_due(db) if services.model else None
-            later = timed() if listening else min(timed(), now + MINUTE)
-            work = queues.has_work(db, services.channel.name) or db.get("damaged")
+                later, work = timed(), work or queues.has_work(db, services.channel.name)
+        later = later if listening else min(later, now + MINUTE)
         return Due(later, math.inf if learning is None else learning), bool(work)
 
     def _note_modified(self, user: User, db: ChatFile) -> None:

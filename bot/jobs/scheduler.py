@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
-from bot.conversation.lane import Lanes
+from bot.conversation.lanes import Lanes
 from bot.conversation.services import Services
 from bot.jobs.agenda import Agenda
 from bot.jobs.nightly import Nightly

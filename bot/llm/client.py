@@ -76,7 +76,7 @@ class Model:
             try:
                 # The SDK's typed call costs milliseconds per message and per chunk.
                 stream = await self._client.post(
-                    "/chat/completions",
+                    f"{self._client.base_url}chat/completions",
                     content=json.dumps(sent).encode(),
                     options={"headers": {"Content-Type": "application/json"}},
                     cast_to=object,

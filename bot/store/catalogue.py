@@ -129,12 +129,17 @@ class Catalogue:
             db.set(key, value)
 
     def spend(self, user_id: int, day: str, tokens: int) -> None:
+        """It does not wait for the disk. Under WAL, a power cut can only lose the last counts."""
         with self.writing() as db:
-            db.execute(
-                "INSERT INTO usage VALUES (?, ?, 1, ?) ON CONFLICT DO UPDATE "
-                "SET calls = calls + 1, tokens = tokens + excluded.tokens",
-                (user_id, day, tokens),
-            )
+            db.execute("PRAGMA synchronous=NORMAL")
+            try:
+                db.execute(
+                    "INSERT INTO usage VALUES (?, ?, 1, ?) ON CONFLICT DO UPDATE "
+                    "SET calls = calls + 1, tokens = tokens + excluded.tokens",
+                    (user_id, day, tokens),
+                )
+            finally:
+                db.execute("PRAGMA synchronous=FULL")
 
     def spent(self, user_id: int, day: str) -> int:
         rows = self._read("SELECT tokens FROM usage WHERE user = ? AND day = ?", user_id, day)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import fields
 from functools import partial
 from importlib import resources
@@ -16,6 +16,7 @@ from bot.errors import Problem
 
 LOCK_PATIENCE = 60  # seconds; another process may be erasing a very large chat
 LOCK_POLL = 0.004  # often enough to get in between the batches of an import
+STATEMENTS = 512  # apsw keeps one for so many executions, and a turn has about a hundred
 
 
 class NewerFormat(Problem):
@@ -32,23 +33,29 @@ def id_list(ids: Iterable[int | str]) -> str:
     return json.dumps(list(ids))
 
 
-def _wait_for_lock(closing: Event, tries: int) -> bool:
-    return tries * LOCK_POLL < LOCK_PATIENCE and not closing.wait(LOCK_POLL)
+def journal(path: Path) -> Path:
+    return path.with_name(f"{path.name}-journal")
+
+
+def _wait_for_lock(stopping: Event, tries: int) -> bool:
+    return tries * LOCK_POLL < LOCK_PATIENCE and not stopping.wait(LOCK_POLL)
 
 
 class Database:
     """One connection. Used by one thread at a time."""
 
-    def __init__(self, path: Path, key: str | None = None, closing: Event | None = None) -> None:
+    def __init__(self, path: Path, key: str | None = None, stopping: Event | None = None) -> None:
         if not path.exists():
             path.touch(0o600)  # SQLite gives the journal the same mode
         self.path = path
         self.key = key
         # Anything derived from this file; it goes when the file is closed or erased from.
         self.cache: dict[str, Any] = {}
-        self.connection = apsw.Connection(str(path))
+        self.connection = apsw.Connection(str(path), statementcachesize=STATEMENTS)
         try:
-            self.connection.set_busy_handler(partial(_wait_for_lock, closing or Event()))
+            self.connection.set_busy_handler(partial(_wait_for_lock, stopping or Event()))
+            # Otherwise a statement with a bound LIMIT is compiled again every time that it runs.
+            self.connection.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
             if key:
                 self.connection.pragma("key", key)
             self.execute(
@@ -74,6 +81,11 @@ class Database:
     def column(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
         return [row[0] for row in self.execute(sql, values)]
 
+    def changes(self, sql: str, values: Sequence[Any] = ()) -> int:
+        """Run a statement, and count the rows that it wrote."""
+        self.execute(sql, values)
+        return self.connection.changes()
+
     def insert(self, table: str, record: Any, **overrides: Any) -> int:
         """Insert a record whose fields after `id` are the table's columns."""
         row = {f.name: getattr(record, f.name) for f in fields(record)[1:]} | overrides
@@ -96,6 +108,24 @@ class Database:
             if self.connection.in_transaction:  # a full disk has rolled back already
                 self.execute("ROLLBACK")
             raise
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Keep every other connection out, across several transactions."""
+        with self.transaction("EXCLUSIVE"):
+            self.execute("PRAGMA locking_mode=EXCLUSIVE")
+        try:
+            yield
+        finally:
+            self.execute("PRAGMA locking_mode=NORMAL; PRAGMA user_version")  # a read lets go
+
+    def overwrite_from(self, path: Path) -> None:
+        """Replace every page, all or nothing."""
+        with closing(Database(path, self.key)) as source:
+            if source.version != self.version:  # as it would be if the file had vanished
+                raise apsw.IOError(f"{path} is not a copy of {self.path}")
+            with self.connection.backup("main", source.connection, "main") as backup:
+                backup.step()
 
     def migrate(self, steps: Sequence[str]) -> None:
         if self.version > len(steps):

@@ -26,11 +26,23 @@ def owe(db: Database) -> None:
 
 def finish(db: Database) -> None:
     """Call outside any transaction, and before telling anyone that it is done."""
-    if owed := db.get("erasure_owed"):
-        backups.purge(db.path)  # first, as the rewrite may need their space
-        db.execute("VACUUM")
-        backups.purge(db.path)  # another process may have been making one meanwhile
-        db.execute("DELETE FROM state WHERE key = 'erasure_owed' AND value = ?", (owed,))
+    if not db.get("erasure_owed"):
+        return
+    with db.alone():
+        if db.get("erasure_owed"):  # unless another process has just done it
+            backups.purge(db.path)  # first, as the rewrite may need their space
+            _rewrite(db)
+            db.set("erasure_owed", None)
+
+
+def _rewrite(db: Database) -> None:
+    """As VACUUM does, but that keeps its copy in memory, or unencrypted outside DATA_DIR."""
+    clean = db.path.with_suffix(".clean")
+    try:
+        backups.copy(db, clean)
+        db.overwrite_from(clean)
+    finally:
+        clean.unlink(missing_ok=True)
 
 
 def bar(db: Database, keys: Iterable[str]) -> None:
@@ -59,5 +71,5 @@ def everything(db: Database, spare: Sequence[int]) -> None:
     db.execute("DELETE FROM outbox")
     db.set("instructions", None)
     for message in later:
-        index.put_message(db, message)
+        index.add_message(db, message)
     owe(db)

@@ -22,31 +22,38 @@ _STARTS = "term >= rtrim(value, '*') AND term <= rtrim(value, '*') || char(0x10F
 GUIDING_TAGS = SAFETY_TAGS | {"preference"}
 
 
+def add_message(db: Database, message: Message, learned: Sequence[str] = ()) -> None:
+    terms, outline = _message_entry(message, learned)
+    _add(db, "message", message.id, terms)
+    db.execute("INSERT INTO outlines VALUES (?, ?)", (message.id, outline))
+
+
 def put_message(db: Database, message: Message) -> None:
-    terms, outline = _message_entry(db, message)
+    """One that has changed, or whose memories have."""
+    terms, outline = _message_entry(message, _learned(db, message))
     _put(db, "message", message.id, terms)
     # Not INSERT OR REPLACE: that opens a savepoint, at which FTS5 writes out a segment.
-    if db.value("SELECT 1 FROM outlines WHERE id = ?", (message.id,)):
-        db.execute("UPDATE outlines SET outline = ? WHERE id = ?", (outline, message.id))
-    else:
-        db.execute("INSERT INTO outlines VALUES (?, ?)", (message.id, outline))
+    db.execute("UPDATE outlines SET outline = ? WHERE id = ?", (outline, message.id))
 
 
 def put_memory(db: Database, memory: Memory) -> None:
     _put(db, "memory", memory.id, _memory_terms(memory.text, memory.keywords, memory.tags))
 
 
-def _message_entry(db: Database, message: Message) -> tuple[str, bytes]:
+def _learned(db: Database, message: Message) -> list[str]:
+    return db.column(
+        "SELECT text || ' ' || keywords FROM memories WHERE state != 'wrong' "
+        "AND id IN (SELECT memory FROM sources WHERE message = ? AND NOT ends) ORDER BY id",
+        (message.id,),
+    )
+
+
+def _message_entry(message: Message, learned: Sequence[str]) -> tuple[str, bytes]:
     folded = fold(message.content)
     whole = f"{folded} {fold(message.attached)}"
     found = keys(whole)
     # Learning leaves the outline as it was, so that cached outlines stay true.
     outline = outlines.pack(message, folded, len(found))
-    learned = db.column(
-        "SELECT text || ' ' || keywords FROM memories WHERE state != 'wrong' "
-        "AND id IN (SELECT memory FROM sources WHERE message = ? AND NOT ends) ORDER BY id",
-        (message.id,),
-    )
     if learned:
         found += dict.fromkeys(keys(fold(" ".join(learned))))
     return " ".join(found + kinds.mentioned(found, whole)), outline
@@ -66,13 +73,21 @@ def _put(db: Database, kind: Indexed, row: int, terms: str) -> None:
         return
     if old is not None:
         db.execute(f"DELETE FROM {kind}_terms WHERE id = ?", (row,))
+    _add(db, kind, row, terms)
+
+
+def _add(db: Database, kind: Indexed, row: int, terms: str) -> None:
     db.execute(f"INSERT INTO {kind}_terms VALUES (?, ?)", (row, terms))
     db.execute(f"INSERT INTO {kind}_index (rowid, terms) VALUES (?, ?)", (row, terms))
 
 
-def _command(db: Database, command: str) -> None:
-    for kind in KINDS:
-        db.execute(f"INSERT INTO {kind}_index ({kind}_index) VALUES (?)", (command,))
+def _command(db: Database, kind: Indexed, command: str, value: int | None = None) -> None:
+    db.execute(f"INSERT INTO {kind}_index ({kind}_index, rank) VALUES (?, ?)", (command, value))
+
+
+def _configure(db: Database, kind: Indexed, options: Iterable[tuple[str, int]]) -> None:
+    for name, value in options:
+        _command(db, kind, name, value)
 
 
 def ensure_current(db: Database) -> None:
@@ -84,7 +99,13 @@ def ensure_current(db: Database) -> None:
 
 def purge(db: Database) -> None:
     """Leave no trace of deleted rows: FTS5 only marks their terms as deleted."""
-    _command(db, "rebuild")
+    for kind in KINDS:
+        # Merging once at the end takes half the time of merging all along.
+        usual = db.execute(f"SELECT k, v FROM {kind}_index_config WHERE k LIKE '%merge'")
+        _configure(db, kind, [("automerge", 0), ("crisismerge", 1000)])
+        _command(db, kind, "rebuild")
+        _command(db, kind, "optimize")
+        _configure(db, kind, usual)
     db.cache.clear()
 
 
@@ -99,8 +120,8 @@ def _clear_terms(db: Database) -> None:
         name = f"{kind}_terms_deleted"
         trigger = db.value("SELECT sql FROM sqlite_schema WHERE name = ?", (name,))
         db.execute(f"DROP TRIGGER {name}; DELETE FROM {kind}_terms; {trigger}")
+        _command(db, kind, "delete-all")
     db.execute("DELETE FROM outlines")
-    _command(db, "delete-all")
     db.cache.clear()
 
 
@@ -108,9 +129,9 @@ def rebuild(db: Database) -> None:
     with db.transaction():
         _clear_terms(db)
         for message in _messages(db):
-            put_message(db, message)
+            add_message(db, message, _learned(db, message))
         for row, terms in _memories(db):
-            _put(db, "memory", row, terms)
+            _add(db, "memory", row, terms)
         db.set("index", VERSION)
         db.advance("generation")
 
@@ -120,9 +141,7 @@ def check(db: Database) -> bool:
     with db.transaction():
         try:
             for kind in KINDS:
-                db.execute(
-                    f"INSERT INTO {kind}_index ({kind}_index, rank) VALUES ('integrity-check', 1)"
-                )
+                _command(db, kind, "integrity-check", 1)
         except apsw.CorruptError:
             return False
         sql = "SELECT terms, outline FROM message_terms JOIN outlines USING (id) WHERE id = ?"
@@ -131,7 +150,10 @@ def check(db: Database) -> bool:
             == db.value("SELECT count(*) FROM outlines")
             == db.value("SELECT count(*) FROM messages")
             and db.execute("SELECT id, terms FROM memory_terms ORDER BY id") == _memories(db)
-            and all(db.execute(sql, (m.id,)) == [_message_entry(db, m)] for m in _messages(db))
+            and all(
+                db.execute(sql, (m.id,)) == [_message_entry(m, _learned(db, m))]
+                for m in _messages(db)
+            )
         )
 
 

@@ -21,7 +21,7 @@ def select(db: Database, clause: str, values: Sequence[Any] = ()) -> list[Messag
 
 def add(db: Database, message: Message) -> int:
     message.id = db.insert("messages", message)
-    index.put_message(db, message)
+    index.add_message(db, message)
     return message.id
 
 

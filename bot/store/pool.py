@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -17,9 +18,9 @@ from bot.errors import Problem
 from bot.store import backups, encryption, index, recovery
 from bot.store.catalogue import Catalogue, User
 from bot.store.chat import ChatFile, Held, open_chat
-from bot.store.db import migrations
+from bot.store.db import journal, migrations
 from bot.store.failures import DAMAGE, disk_errors, only_index
-from bot.store.workers import FOR_READING, FOR_WRITING, Workers
+from bot.store.workers import Workers
 
 T = TypeVar("T")
 OPEN_FILES = 48
@@ -101,13 +102,18 @@ class Store:
     def path(self, user_id: int) -> Path:
         return self.root / "chats" / f"{user_id}.db"
 
-    def _files(self) -> dict[int, Path]:
-        paths = (self.root / "chats").glob("*.db")
-        return {int(path.stem): path for path in paths if path.stem.isdecimal()}
-
     def modified(self) -> dict[int, float]:
         """When each chat's file was last written, by any process."""
-        return {user_id: path.stat().st_mtime for user_id, path in self._files().items()}
+        with os.scandir(self.root / "chats") as entries:  # a quarter of the time of Path.glob
+            files = ((entry.name.partition("."), entry) for entry in entries)
+            return {
+                int(stem): entry.stat().st_mtime
+                for (stem, _, suffix), entry in files
+                if suffix == "db" and stem.isdecimal()
+            }
+
+    def _files(self) -> dict[int, Path]:
+        return {user_id: self.path(user_id) for user_id in self.modified()}
 
     def discard(self, user: User) -> None:
         """Remove a user whose content has moved to another."""
@@ -115,7 +121,8 @@ class Store:
         with self._idle_lock:
             if db := self._idle.pop(user.id, None):
                 db.close()
-        self.path(user.id).unlink(missing_ok=True)
+        for file in (self.path(user.id), journal(self.path(user.id))):
+            file.unlink(missing_ok=True)
         backups.purge(self.path(user.id))
 
     @contextmanager
@@ -182,18 +189,16 @@ class Store:
         except DAMAGE:
             log.error("%s is still damaged", path)
 
-    async def run(
-        self, user_id: int, work: Callable[[ChatFile], T], head_start: float = FOR_READING
-    ) -> T:
+    async def run(self, user_id: int, work: Callable[[ChatFile], T]) -> T:
         """`call` off the event loop. Waiting here keeps a busy chat from using up the threads."""
         async with self._turns[user_id]:
-            return await self._workers.run(partial(self.call, user_id, work), head_start)
+            return await self._workers.run(partial(self.call, user_id, work))
 
     async def read(self, user_id: int, work: Callable[[ChatFile], T]) -> T:
         return await self.run(user_id, atomically(work, "DEFERRED"))
 
     async def write(self, user_id: int, work: Callable[[ChatFile], T]) -> T:
-        return await self.run(user_id, atomically(work), FOR_WRITING)
+        return await self.run(user_id, atomically(work))
 
 
 def atomically(work: Callable[[ChatFile], T], mode: str = "IMMEDIATE") -> Callable[[ChatFile], T]:

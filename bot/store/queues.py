@@ -59,8 +59,8 @@ class Queue:
 
     def remove(self, db: ChatFile, ids: Iterable[int]) -> int:
         """Returns how many were still there."""
-        sql = f"DELETE FROM {self.table} WHERE id IN (SELECT value FROM json_each(?)) RETURNING id"
-        return len(db.execute(sql, (id_list(ids),)))
+        sql = f"DELETE FROM {self.table} WHERE id IN (SELECT value FROM json_each(?))"
+        return db.changes(sql, (id_list(ids),))
 
 
 inbox = Queue("inbox")
@@ -77,7 +77,7 @@ def release_held(db: ChatFile) -> None:
 
 
 def first_sight(db: ChatFile, key: str, now: float) -> bool:
-    return bool(db.execute("INSERT OR IGNORE INTO seen VALUES (?, ?) RETURNING 1", (key, now)))
+    return bool(db.changes("INSERT OR IGNORE INTO seen VALUES (?, ?)", (key, now)))
 
 
 def has_work(db: ChatFile, channel: str) -> bool:

@@ -1,5 +1,7 @@
 """The HTTP under python-telegram-bot. `bot.network` says why there are two kinds."""
 
+from io import BytesIO
+
 import aiohttp
 import httpx
 from telegram.error import TimedOut
@@ -65,5 +67,7 @@ class Direct(BaseRequest):
 def _form(data: RequestData) -> aiohttp.FormData:
     form = aiohttp.FormData(data.json_parameters)
     for field, (name, content, kind) in data.multipart_data.items():
-        form.add_field(field, content, filename=name, content_type=kind)
+        # aiohttp writes a file a piece at a time, and bytes all at once.
+        file = BytesIO(content) if isinstance(content, bytes) else content
+        form.add_field(field, file, filename=name, content_type=kind)
     return form
