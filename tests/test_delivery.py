@@ -160,3 +160,11 @@ def test_a_revoked_token_stops_the_bot_with_one_line(bot, telegram, ana):
     assert "TELEGRAM_BOT_TOKEN" in bot.output.splitlines()[-1]
     assert token not in bot.output
     assert "Traceback" not in bot.output
+
+
+def test_an_export_over_the_upload_limit_is_given_up(app, ana, monkeypatch):
+    monkeypatch.setattr("bot.conversation.delivery.UPLOAD_LIMIT", 200)
+    app.start()
+    ana.ask("hello", "Reply 1.")
+    assert not ana.ask("/export", "remembot export remembot.zip --chat 42").document
+    ana.ask("next", "Reply 2.")

@@ -162,6 +162,27 @@ def test_the_models_tool_only_asks(diary, model):
     diary.user.ask("Let's wipe the slate", "Erase everything in this chat?")
 
 
+def test_a_misread_request_costs_only_the_backups_that_could_hold_it(diary, app, model):
+    def back_up():
+        with app.chat_file(42) as db:
+            backups.back_up(db, app.now())
+        return backups.copies(db.path)
+
+    diary.tell("I'm dating Zoltan", ZOLTAN)
+    [older] = back_up()
+    app.advance(DAY)
+    model.chat.add(Answer(tools=[ToolCall("forget", {"words": "quokka"})], gate=(gate := Gate())))
+    diary.user.send("I always forget to feed the quokka")
+    gate.wait()
+    assert len(back_up()) == 2
+    gate.release()
+    diary.user.expect("nothing was erased")
+    assert app.files_holding("quokka") == []
+    assert older.exists()
+    diary.forget("/forget zoltan")
+    diary.assert_gone("zoltan")
+
+
 def test_an_extraction_in_flight_does_not_bring_it_back(diary, model):
     gate = Gate()
     model.background.add(lambda r: Answer(json.dumps(diary.reader(r)), gate=gate))

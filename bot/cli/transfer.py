@@ -87,7 +87,6 @@ def export_file(path: Path, chat: int | None) -> None:
             with (
                 open(path, "xb", opener=partial(os.open, mode=0o600)) as out,
                 store.open(user.id) as db,
-                db.transaction("DEFERRED"),
             ):
                 export(db, out, zone, preferences)
         except OSError as error:

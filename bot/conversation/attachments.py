@@ -91,9 +91,9 @@ class Attachments:
     async def _message(self, event: Event) -> Message:
         """Its words are in the event only if they may not be stored."""
         stored = await self.services.store.read(
-            self.user.id, lambda db: messages.get(db, [event.message or 0])
+            self.user.id, lambda db: messages.one(db, event.message)
         )
-        return stored[0] if stored else as_message(event)
+        return stored or as_message(event)
 
     def _note(self, text: str, command: str = "") -> None:
         size = self.services.channel.download_limit >> 20
@@ -177,7 +177,7 @@ class Attachments:
         )
 
         def write(db: ChatFile) -> None:
-            for was in messages.get(db, [event.message or 0]):
+            if was := messages.one(db, event.message):
                 content, attached = _join((was.content, was.attached), added)
                 messages.rewrite(db, replace(was, content=content, attached=attached))
                 inbox.revise(db, entry.id, event.body())
@@ -191,7 +191,7 @@ class Attachments:
         """It needs no reply, and its label must not wait in the conversation for one."""
 
         def write(db: ChatFile) -> None:
-            for was in messages.get(db, [event.message or 0]):
+            if was := messages.one(db, event.message):
                 messages.rewrite(db, replace(was, attached=""))
 
         await self.services.store.write(self.user.id, write)

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections import Counter
+from collections import defaultdict
 from dataclasses import replace
 
 from bot.conversation import failures
@@ -10,7 +10,7 @@ from bot.conversation.admission import admit
 from bot.conversation.events import Event
 from bot.conversation.lanes import Lanes
 from bot.conversation.services import Services
-from bot.locales import N_, translator
+from bot.locales import N_
 from bot.store.catalogue import User
 from bot.store.chat import ChatFile
 from bot.store.db import NewerFormat
@@ -39,7 +39,7 @@ log = logging.getLogger(__name__)
 class Door:
     def __init__(self, services: Services, lanes: Lanes) -> None:
         self.services, self.lanes = services, lanes
-        self._minutes: dict[int, tuple[int, Counter[int | None]]] = {}
+        self._minutes: dict[int, tuple[int, defaultdict[int | None, set[object]]]] = {}
         self._told_ended: set[int] = set()
 
     async def receive(self, chat: int, event: Event, language: str | None = None) -> None:
@@ -65,7 +65,7 @@ class Door:
             await self.lanes.take_in(user.id, commit)
         except NewerFormat as error:
             log.error("%s", error)
-            self.tell(user, failures.NEWER)
+            self._tell(user, failures.NEWER)
 
     def _redeem(self, code: str, chat: int) -> None:
         services = self.services
@@ -76,34 +76,37 @@ class Door:
         standing = self.services.standing(user)
         if standing == "stranger" and user.access != "refused":
             await asyncio.to_thread(self.services.catalogue.update, user, access="refused")
-            self.tell(user, PRIVATE_GROUP if user.group else PRIVATE, id=user.chat)
+            self._tell(user, PRIVATE_GROUP if user.group else PRIVATE, id=user.chat)
         if standing == "former":
             if event.name in LEFT_TO_FORMER.get(event.kind, ()):
                 return True
             if user.id not in self._told_ended:
                 self._told_ended.add(user.id)
-                self.tell(user, ENDED)
+                self._tell(user, ENDED)
         return standing in ("owner", "guest")
 
     def _within_limits(self, user: User, event: Event) -> bool:
         if len(event.text) > LONGEST_TEXT:
-            self.tell(user, TOO_LONG, limit=LONGEST_TEXT)
+            self._tell(user, TOO_LONG, limit=LONGEST_TEXT)
             return False
         if event.origin is None:  # the terminal, which waits for each answer
             return True
         # Counted by when it was sent, so that a backlog after downtime is not a flood.
         minute = int(event.time // 60)
         if self._minutes.get(user.id, (None,))[0] != minute:
-            self._minutes[user.id] = minute, Counter()
-        counts = self._minutes[user.id][1]
-        counts[event.author] += 1
-        if counts[event.author] == PER_MINUTE + 1:
-            self.tell(user, FLOOD, limit=PER_MINUTE)
-        return counts[event.author] <= PER_MINUTE
+            self._minutes[user.id] = minute, defaultdict(set)
+        # One that is offered again, as it is for as long as the disk is full, counts once.
+        taken, this = self._minutes[user.id][1][event.author], (event.key, event.time)
+        if this in taken or len(taken) < PER_MINUTE:
+            taken.add(this)
+            return True
+        if FLOOD not in taken:
+            taken.add(FLOOD)
+            self._tell(user, FLOOD, limit=PER_MINUTE)
+        return False
 
-    def tell(self, user: User, text: str, **values: object) -> None:
-        words = translator(user.language)(text).format(**values)
-        self.services.spawn(self.services.tell(user.chat, words))
+    def _tell(self, user: User, text: str, **values: int) -> None:
+        self.services.spawn(self.services.tell(user.chat, text, **values))
 
     async def join(self, chat: int, by: int, event: Event, language: str) -> None:
         """The bot was added to a group. Only the owner's doing so admits it."""

@@ -9,7 +9,7 @@ from typing import TypeVar
 from bot.clock import DAY
 from bot.conversation.services import Services
 from bot.llm.errors import Cause
-from bot.locales import N_, translator
+from bot.locales import N_
 from bot.store.failures import Unwritable
 
 T = TypeVar("T")
@@ -42,6 +42,7 @@ MODEL_FAILURES: dict[Cause, str] = {
 CRASHED = N_("Something went wrong on my side while handling that.")
 NOT_TAKEN = N_("Something went wrong on my side, and I could not take that message in.")
 LOST = N_("I restarted, and that was not saved, to keep it private. Please send it again.")
+PAUSED = N_("Memory is paused, so I cannot save that. /resume turns it back on.")
 NO_DISK = N_("The server's disk is full or cannot be written. I will carry on once it is fixed.")
 NEWER = N_(
     "This chat's memory was written by a newer Remembot, so I cannot open it or take messages. "
@@ -75,7 +76,7 @@ def apologise(services: Services, chat: int, text: str) -> None:
     user = services.catalogue.find(chat)
     listed = chat in (services.owner, *services.settings.allowed_users)
     if listed or (user and services.standing(user) != "stranger"):
-        services.spawn(services.tell(chat, translator(user.language if user else "en")(text)))
+        services.spawn(services.tell(chat, text))
 
 
 async def insist(services: Services, chat: int, attempt: Callable[[], Awaitable[T]]) -> T:
@@ -99,9 +100,7 @@ async def alert(services: Services, cause: str, *, already_told: bool = False) -
         return
     services.alerting.add(key)
     log.warning("%s", ALERTS[cause])
-    user = services.catalogue.find(owner) if owner else None
-    text = "⚠️ " + translator(user.language if user else "en")(ALERTS[cause])
-    if already_told or (owner and await services.tell(owner, text)):
+    if already_told or (owner and await services.tell(owner, "⚠️", ALERTS[cause])):
         with suppress(Unwritable):  # the set above then stands in for the record
             await asyncio.to_thread(services.catalogue.set, key, services.clock())
             services.alerting.discard(key)

@@ -10,6 +10,7 @@ from typing import Any
 from bot.conversation.commands.request import Request
 from bot.conversation.draft import Draft
 from bot.conversation.events import Screen
+from bot.conversation.failures import PAUSED
 from bot.locales import N_, translator
 from bot.memory.extraction import estimate
 from bot.store import unread
@@ -54,7 +55,7 @@ async def bring_in(draft: Draft, data: bytes, suffix: str, captioned: bool) -> N
         detailed = error.cause in ("broken", "too_large", "ambiguous")
         return partial(Request.screen, text=f"{text}\n\n{error}" if detailed else text)
     if user.paused:
-        text = _("Memory is paused, so I cannot save that. /resume turns it back on.")
+        text = _(PAUSED)
         return partial(Request.screen, text=text)
     total, batches = importer.Added(), importer.batches(file, zone, user.chat)
     while batch := await asyncio.to_thread(next, batches, None):

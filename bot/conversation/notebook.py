@@ -49,11 +49,11 @@ def _quotes(db: Database, scene: Scene, _: Translate) -> list[str]:
 
     best = scene.recalled.memories
     close = [hit.id for hit in best if hit.score >= CLOSE * best[0].score]
-    found = (memory for memory_id in close for memory in memories.get(db, [memory_id]))
+    found = memories.each(db, close)
     known = [memory for memory in found if fits(f"{memory.text} {memory.keywords}")][:SHOWN]
     answered = known and not (subject or reading.spans)  # "where do I live?" needs no more
     hits = [] if answered else [hit.id for hit in scene.recalled.messages]
-    said = (message for message_id in hits for message in messages.get(db, [message_id]))
+    said = messages.each(db, hits)
     quotes = (
         f"“{shorten(m.content or m.attached, 300)}” · {local_day(m.time, zone)}"
         for m in said

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import count
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 from zoneinfo import ZoneInfo
 
 from dateutil.relativedelta import relativedelta
@@ -21,7 +21,8 @@ RULE = re.compile(
     r"(?:;BYDAY=(?P<days>(?:MO|TU|WE|TH|FR|SA|SU|,)+)|;BYMONTHDAY=28[,\d]+;BYSETPOS=-1)?"
 )
 
-WEEKDAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
+Day = Literal["MO", "TU", "WE", "TH", "FR", "SA", "SU"]
+WEEKDAYS = get_args(Day)
 # Each step, and the most days that it can be. A step into a short month ends on its last day.
 STEPS = {
     "DAILY": (relativedelta(days=1), 1),
@@ -37,10 +38,7 @@ def _with_time(value: Any) -> Any:
     return value
 
 
-Weekday = Annotated[
-    Literal["MO", "TU", "WE", "TH", "FR", "SA", "SU"],
-    BeforeValidator(lambda day: str(day)[:2].upper()),
-]
+Weekday = Annotated[Day, BeforeValidator(lambda day: str(day)[:2].upper())]
 
 
 class Wanted(BaseModel):

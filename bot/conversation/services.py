@@ -12,6 +12,7 @@ from bot.clock import Clock, local_day
 from bot.conversation.channel import Blocked, Channel, Rejected, Unreachable
 from bot.conversation.events import Screen
 from bot.llm.account import Account
+from bot.locales import translator
 from bot.settings import Settings
 from bot.store.catalogue import LOCAL_CHAT, Catalogue, User
 from bot.store.chat import ChatFile
@@ -76,10 +77,12 @@ class Services:
     def post(self, db: ChatFile, user: User, screen: Screen, hold: bool = False) -> None:
         screen.post(db, user, self.channel.name, self.clock(), hold)
 
-    async def tell(self, chat: int, text: str) -> bool:
-        """Send without the outbox, for when there is no file or it cannot be written."""
+    async def tell(self, chat: int, *texts: str, **values: object) -> bool:
+        """Translate and send without the outbox, for when there is no file or it has failed."""
+        user = self.catalogue.find(chat)
+        words = " ".join(map(translator(user.language if user else "en"), texts)).format(**values)
         try:
-            async for _ in self.channel.send(chat, Screen(text)):
+            async for _ in self.channel.send(chat, Screen(words)):
                 pass
         except (Unreachable, Blocked, Rejected):
             return False

@@ -2,11 +2,12 @@
 
 import json
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 
 from pydantic import BaseModel, ValidationError
 
 from bot.conversation import schedule
+from bot.conversation.failures import PAUSED
 from bot.conversation.services import Services
 from bot.llm.answer import Json
 from bot.locales import translator
@@ -15,6 +16,7 @@ from bot.recall.engine import Hit, Query, recall
 from bot.store import reminders
 from bot.store.catalogue import User
 from bot.store.records import TAGS, Reminder
+from bot.text.dates import Period
 from bot.text.redact import mask
 
 CALLS_A_ROUND = 5
@@ -113,10 +115,7 @@ class Tools:
         zone, period = self.query.zone, None
         if search.since or search.until:
             first, last = search.since or date(1971, 1, 1), search.until or date(2200, 1, 1)
-            start, end = (
-                datetime.combine(day, time(), zone) for day in (first, last + timedelta(1))
-            )
-            period = start.timestamp(), end.timestamp()
+            period = Period(first, last + timedelta(1)).times(zone)
         query = replace(
             Query(search.words, self.query.now, zone, SEARCH_TOKENS, with_profile=False),
             exclude=self.query.exclude,
@@ -156,5 +155,5 @@ class Tools:
             return ""
         _ = translator(self.user.language)
         if self.user.paused:
-            return "\n\n" + _("Memory is paused, so I cannot save that. /resume turns it back on.")
+            return "\n\n" + _(PAUSED)
         return "\n\n" + _("I could not set that reminder. Check the time, and see /reminders.")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bot.clock import HOUR
 from bot.memory import lifecycle
 from bot.memory.traces import PARTS, Traces
 from bot.store import dialogue, erasure, memories, mentions, messages, reminders
@@ -13,6 +14,8 @@ from bot.store.records import Message, Reminder, Source
 from bot.text import needles, passages
 from bot.text.marks import Wording, framing
 from bot.text.needles import Needle
+
+CLOCKS_DIFFER = HOUR  # at most, between Telegram and this machine
 
 
 def _scrub(text: str, traces: Traces) -> str:
@@ -75,7 +78,8 @@ def erase_request(db: ChatFile, request: Message, needle: Needle) -> None:
         traces = Traces(request.author, frozenset())
         traces.cut(request, "content", asking[-1:])
         _erase_messages(db, traces)
-        erasure.owe(db)
+        # Nothing is confirmed yet, and the model may have misread it, so older backups stay.
+        erasure.owe(db, since=request.time - CLOCKS_DIFFER)
 
 
 def _empty_outbox(db: ChatFile, traces: Traces) -> None:

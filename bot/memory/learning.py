@@ -23,7 +23,7 @@ class Changes:
 def learn(db: Database, lessons: Iterable[Lesson]) -> Changes:
     changes = Changes()
     for lesson in sorted(lessons, key=lambda lesson: lesson.message.time):
-        target = memories.one(db, lesson.target) if lesson.target else None
+        target = memories.one(db, lesson.target)
         # An earlier lesson of this batch may have replaced it already.
         while target and target.state == "superseded" and target.successor and lesson.new:
             target = memories.one(db, target.successor)

@@ -21,7 +21,7 @@ def detach(db: Database, memory: Memory) -> Memory:
     """A memory that is about to change cannot stay in a summary that repeats it."""
     if memory.state != "merged":
         return memory
-    if memory.successor and (summary := memories.one(db, memory.successor)):
+    if summary := memories.one(db, memory.successor):
         unmerge(db, summary)
     return replace(memory, state="current", successor=None)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta, tzinfo
+from datetime import date, timedelta, tzinfo
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from bot.memory import support
 from bot.memory.support import Evidence
 from bot.store.records import TAGS, Kind, Memory, Message
-from bot.text import passages
+from bot.text import dates, passages
 from bot.text.marks import Wording
 from bot.text.redact import mask
 from bot.text.terms import fold
@@ -169,7 +169,7 @@ def _date(proposal: Proposal, text: str, clause: str, said: date) -> date | None
 def _memory(
     proposal: Proposal, text: str, evidence: Evidence, message: Message, zone: tzinfo
 ) -> Memory:
-    said = datetime.fromtimestamp(message.time, zone).date()
+    said = dates.day_of(message.time, zone)
     day = _date(proposal, text, evidence.clause, said)
     # What was already past when it was told does not expire; it fades in the ranking.
     last = proposal.until or (day if day and day > said and proposal.kind == "event" else None)
@@ -184,5 +184,5 @@ def _memory(
         importance=proposal.importance,
         author=message.author,
         day=day.isoformat() if day else None,
-        expires=datetime.combine(last + timedelta(1), time(), zone).timestamp() if last else None,
+        expires=dates.days(last).times(zone)[1] if last else None,
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,8 +28,7 @@ MOST_COMMON = 5000  # such keys remembered for a chat
 ALIKE = 0.25  # the likeness of vectors that is a match with no word in common
 
 
-@dataclass(frozen=True, slots=True)
-class Probe:
+class Probe(NamedTuple):
     weight: float
     hint: bool = False  # supports a match, but is none by itself
     part_of: str = ""  # the key of the word that it is a character of

@@ -46,8 +46,12 @@ def back_up(db: Database, now: float) -> None:
             old.unlink()
 
 
-def purge(path: Path) -> None:
-    if folder(path).exists():
+def purge(path: Path, since: float = 0) -> None:
+    """Remove every copy, damaged and unfinished ones too, but for those made before `since`."""
+    if spared := [file for file in copies(path) if file.stem < _stamp(since)]:
+        for file in set(folder(path).iterdir()).difference(spared):
+            file.unlink()
+    elif folder(path).exists():
         shutil.rmtree(folder(path))
 
 

@@ -26,13 +26,13 @@ def open_chat(
             raise
         db = ChatFile(path, key, closing)
     try:
-        # By default a commit deletes its journal, which a power cut can bring back and replay.
-        db.execute("PRAGMA journal_mode=TRUNCATE")
         if db.version == 0 and backups.copies(path):
             raise apsw.CorruptError("the file has been emptied")
         if 0 < db.version < len(steps):
             backups.back_up(db, now)
         db.migrate(steps)
+        # By default a commit deletes its journal, which a power cut can bring back and replay.
+        db.execute("PRAGMA journal_mode=TRUNCATE")
         index.ensure_current(db)
         erasure.finish(db)
     except BaseException:

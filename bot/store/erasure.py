@@ -14,8 +14,10 @@ from bot.store.db import Database, id_list
 COUNTERS = ("generation", "revision", "erasures")
 
 
-def owe(db: Database) -> None:
-    """Call last in the transaction that deletes the text."""
+def owe(db: Database, since: float = 0) -> None:
+    """Call last in the transaction that deletes the text. No backup from before `since` has it."""
+    owed_since = db.get("erasure_since", 0) if db.get("erasure_owed") else since
+    db.set("erasure_since", min(since, owed_since))
     index.purge(db)
     db.execute("DELETE FROM offers WHERE action = 'forget_words'")
     for counter in COUNTERS:
@@ -30,9 +32,10 @@ def finish(db: Database) -> None:
         return
     with db.alone():
         if db.get("erasure_owed"):  # unless another process has just done it
-            backups.purge(db.path)  # first, as the rewrite may need their space
+            # First, as the rewrite may need their space.
+            backups.purge(db.path, db.get("erasure_since", 0))
             _rewrite(db)
-            db.set("erasure_owed", None)
+            db.execute("DELETE FROM state WHERE key IN ('erasure_owed', 'erasure_since')")
 
 
 def _rewrite(db: Database) -> None:

@@ -1,6 +1,6 @@
 """Facts, events and the words they rest on. Call writes inside a transaction."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -24,8 +24,13 @@ def get(db: Database, ids: Iterable[int]) -> list[Memory]:
     return select(db, "WHERE id IN (SELECT value FROM json_each(?))", (id_list(ids),))
 
 
-def one(db: Database, memory_id: int) -> Memory | None:
-    return next(iter(get(db, [memory_id])), None)
+def one(db: Database, memory_id: int | None) -> Memory | None:
+    return next(iter(select(db, "WHERE id = ?", (memory_id,))), None)
+
+
+def each(db: Database, ids: Iterable[int]) -> Iterator[Memory]:
+    """Those that still exist, in the order given, and read only as they are wanted."""
+    return filter(None, (one(db, memory_id) for memory_id in ids))
 
 
 def add(db: Database, memory: Memory) -> int:

@@ -31,6 +31,15 @@ def get(db: Database, ids: Iterable[int]) -> list[Message]:
     return select(db, clause, (id_list(ids),))
 
 
+def one(db: Database, message_id: int | None) -> Message | None:
+    return next(iter(select(db, "WHERE id = ?", (message_id,))), None)
+
+
+def each(db: Database, ids: Iterable[int]) -> Iterator[Message]:
+    """Those that still exist, in the order given, and read only as they are wanted."""
+    return filter(None, (one(db, message_id) for message_id in ids))
+
+
 def by_key(db: Database, key: str) -> Message | None:
     return next(iter(select(db, "WHERE key = ?", (key,))), None)
 

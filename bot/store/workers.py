@@ -9,7 +9,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 USUAL, SPARE = 2, 6  # threads
-LONG = 0.025  # seconds
+LONG = 0.05  # seconds
 
 
 class Workers:

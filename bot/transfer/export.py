@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from bot.store import memories, messages, reminders, transfer
 from bot.store.db import Database
-from bot.store.records import Memory, Message
+from bot.store.records import Memory
 from bot.transfer import merge, native
 
 READABLE_NAME = "remembot.md"
@@ -48,7 +48,7 @@ def _rows(db: Database, preferences: dict[str, object]) -> Iterator[dict[str, An
         if memory.successor:
             yield _row("successor", memory, successor=keys[memory.successor])
     for reminder in reminders.every(db):
-        asked = _message(db, reminder.message)
+        asked = messages.one(db, reminder.message)
         yield _row("reminder", reminder, message=asked.key if asked else None)
     for key in transfer.erased(db):
         yield {"type": "erased", "key": key}
@@ -60,13 +60,9 @@ def _row(kind: str, record: object, **given: object) -> dict[str, Any]:
     return {"type": kind} | {n: getattr(record, n, None) for n in model.model_fields} | given
 
 
-def _message(db: Database, message_id: int | None) -> Message | None:
-    return next(iter(messages.get(db, [message_id])), None) if message_id else None
-
-
 def _sources(db: Database, memory: Memory) -> Iterator[dict[str, Any]]:
     for source in memories.sources(db, [memory.id]):
-        message = _message(db, source.message)
+        message = messages.one(db, source.message)
         yield {
             "message": message.key if message else None,
             "quote": source.quote,

@@ -54,12 +54,13 @@ class Server:
         self.changed = threading.Condition()
         self.problems = []
         self.reporters = []
+        self.tls = None  # an SSLContext, if it is set before the server starts
 
     def __enter__(self):
         ready = Future()
         self._thread = threading.Thread(target=lambda: asyncio.run(self._serve(ready)), daemon=True)
         self._thread.start()
-        self.root = f"http://127.0.0.1:{ready.result(TIMEOUT)}"
+        self.root = f"{'https' if self.tls else 'http'}://127.0.0.1:{ready.result(TIMEOUT)}"
         return self
 
     def __exit__(self, *exception):
@@ -85,7 +86,7 @@ class Server:
             app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01
         )
         await runner.setup()
-        await web.TCPSite(runner, "127.0.0.1", 0, backlog=2048).start()
+        await web.TCPSite(runner, "127.0.0.1", 0, backlog=2048, ssl_context=self.tls).start()
         ready.set_result(runner.addresses[0][1])
         await self._stop.wait()
         await runner.cleanup()

@@ -146,8 +146,8 @@ def why(r: Request) -> Screen:
         kind: list(dict.fromkeys(i for k, i, _ in logged if k == kind)) for kind in recalls.KINDS
     }
     standing = [i for i in ids["profile"] if i not in ids["memory"]]
-    known = [m for i in (ids["memory"] + standing)[:SHOWN] for m in memories.get(r.db, [i])]
-    said = [m for i in ids["message"][:SHOWN] for m in messages.get(r.db, [i])]
+    known = memories.each(r.db, (ids["memory"] + standing)[:SHOWN])
+    said = messages.each(r.db, ids["message"][:SHOWN])
     lines, buttons = [], []
     for memory in known:
         lines.append(line(memory, r.zone, r._))
@@ -171,12 +171,12 @@ def why(r: Request) -> Screen:
 def doubt(r: Request) -> Screen:
     """A wrong message is recorded as a wrong memory that cites it, which recall then skips."""
     r.require_unpaused()
-    for message in messages.get(r.db, [r.number()]):
-        r.require_own(message.author)
-        text = message.content or message.attached
-        memory = Memory(text=shorten(text, 300), said=message.time, author=message.author)
-        memories.add(r.db, memory)
-        memories.cite(r.db, Source(memory.id, message.id, text))
-        r.event.text = str(memory.id)
-        return wrong(r)
-    raise Refused(r.expired())
+    if (message := messages.one(r.db, r.number())) is None:
+        raise Refused(r.expired())
+    r.require_own(message.author)
+    text = message.content or message.attached
+    memory = Memory(text=shorten(text, 300), said=message.time, author=message.author)
+    memories.add(r.db, memory)
+    memories.cite(r.db, Source(memory.id, message.id, text))
+    r.event.text = str(memory.id)
+    return wrong(r)

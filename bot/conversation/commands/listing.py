@@ -116,7 +116,7 @@ def _search(r: Request) -> Screen:
 def _passages(r: Request, ids: list[int]) -> list[str]:
     """The passages that have the words, and not their neighbours, which ranking also lifts."""
     wanted, lines = terms(r.event.text), list[str]()
-    for message in (m for message_id in ids for m in messages.get(r.db, [message_id])):
+    for message in messages.each(r.db, ids):
         text = f"{message.content}\n{message.attached}"
         found = (text[a:b] for a, b in sentences(text) if Wording(text[a:b]).has_any(wanted))
         if len(lines) < PAGE // 2 and (passage := next(found, None)):

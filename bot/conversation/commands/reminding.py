@@ -153,8 +153,8 @@ def send_due(services: Services, user: User, db: ChatFile) -> None:
 
 def _alert(db: ChatFile, reminder: Reminder, now: float, zone: tzinfo, language: str) -> Screen:
     _, due = translator(language), reminder.due or now
-    asked = messages.get(db, [reminder.message or 0]) if reminder.author else []
-    text = "⏰ " + "".join(f"{message.name}: " for message in asked) + reminder.text
+    asked = messages.one(db, reminder.message) if reminder.author else None
+    text = f"⏰ {asked.name}: {reminder.text}" if asked else f"⏰ {reminder.text}"
     late = "\n" + _("Late: this was due {when}.").format(when=moment(due, zone, language))
     buttons = [[(_(words), f"snooze:{reminder.id}:{wait}") for wait, words in SNOOZES.items()]]
     if reminder.rule:

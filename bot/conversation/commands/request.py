@@ -7,6 +7,7 @@ from typing import Any
 
 from bot.clock import HOUR, MINUTE, local_day
 from bot.conversation.events import Event, Keyboard, Screen
+from bot.conversation.failures import PAUSED
 from bot.conversation.services import Services
 from bot.locales import translator
 from bot.store import memories, offers
@@ -106,9 +107,7 @@ class Request:
 
     def require_unpaused(self) -> None:
         if self.user.paused:
-            raise Refused(
-                self._("Memory is paused, so I cannot save that. /resume turns it back on.")
-            )
+            raise Refused(self._(PAUSED))
 
 
 def rows(buttons: list[tuple[str, str]], width: int) -> Keyboard:
