@@ -1,11 +1,13 @@
 """What the connections to Telegram and to the model have in common.
 
 Both libraries use httpx unless told otherwise. aiohttp takes about half the CPU time for a
-request, but knows neither SOCKS nor ALL_PROXY, so it is used only where there is no proxy.
+request, but knows neither SOCKS nor ALL_PROXY, and treats a login in a URL differently. So it is
+used only where there is no proxy and no login.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from urllib.parse import urlsplit
 from urllib.request import getproxies
 
 from bot.errors import Problem
@@ -13,8 +15,9 @@ from bot.errors import Problem
 KEEP_ALIVE = 30  # seconds; a conversation's next message then needs no new TLS handshake
 
 
-def is_direct(proxy: str | None) -> bool:
-    return not proxy and getproxies().keys().isdisjoint(("http", "https", "all"))
+def is_direct(url: str, proxy: str | None) -> bool:
+    proxied = proxy or not getproxies().keys().isdisjoint(("http", "https", "all"))
+    return not proxied and urlsplit(url).username is None
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import pytest
 from bot.store import backups, erasure, index, messages, workers
 from bot.store.db import Database
 from bot.store.records import Message
-from tests.rig import Answer, Gate
+from tests.rig import Answer, Gate, has_buttons
 from tests.test_delivery import stored
 
 
@@ -34,17 +34,21 @@ def disk(monkeypatch):
     return Disk(monkeypatch)
 
 
-def test_the_model_is_asked_during_the_commit_but_nothing_is_confirmed(
+def test_the_model_is_asked_during_the_commit_but_nothing_is_shown_or_confirmed(
     app, telegram, model, ana, disk
 ):
     synced = threading.Event()
     app.start()
     disk.before = lambda: synced.wait(15)
+    model.chat.add(Answer(["Reply ", gate := Gate(), "1."]))
     ana.send("hello")
-    model.chat.wait(1)
-    telegram.wait_for_call("getUpdates", 4)
+    gate.wait()
+    telegram.wait_for_call("sendChatAction")
     assert telegram.updates.pending
+    assert not ana.received
     synced.set()
+    ana.expect("Reply")
+    gate.release()
     ana.expect("Reply 1.")
     telegram.wait_until_confirmed()
     assert stored(app) == ["hello", "Reply 1."]
@@ -85,6 +89,19 @@ def test_chats_that_are_held_up_do_not_hold_up_the_rest(app, telegram, ana, disk
     synced.set()
     for person in held:
         person.expect("/memory")
+
+
+@pytest.mark.parametrize("step", ["bot.store.backups.copy", "bot.store.db.Database.overwrite_from"])
+def test_a_disk_with_no_room_for_a_clean_copy_can_still_erase(app, ana, monkeypatch, step):
+    def full(*arguments):
+        raise apsw.FullError
+
+    monkeypatch.setattr(step, full)
+    app.start()
+    ana.ask("/remember the walrus is called Basil", "Saved")
+    ana.press(ana.ask("/forget walrus", has_buttons), 0)
+    ana.expect("Done")
+    assert app.files_holding("walrus") == list(app.data_dir.glob("chats/*.clean")) == []
 
 
 @pytest.mark.parametrize("key", [None, "correct horse"])

@@ -70,6 +70,7 @@ def _steps(bot: Bot, person, word: str) -> dict[str, Callable[[], object]]:
     sent, file = _history(20_000, "sent"), bot.home / "history.jsonl"
     file.write_bytes(_history(20_000, "loaded"))
     return {
+        "nothing, for 5 s": lambda: time.sleep(5),
         "first message": ask(f"what about {word}?", "ordinary"),
         "second message": ask(f"and {word} again?", "ordinary"),
         **{text: ask(text) for text in ("/why", "/memory", "/settings", "/reminders", "/new")},

@@ -20,6 +20,7 @@ class Draft:
         self.event = Event.of(entry.body)
         self.message_id = entry.progress or None  # after a restart, the same message goes on
         self.text: Callable[[], str] = str
+        self.held_back = False  # until its entry is committed, as its id could not be recorded
         self._loop: asyncio.Task[None] | None = None
         self._showing: asyncio.Task[None] | None = None
 
@@ -41,7 +42,7 @@ class Draft:
         ticks = 0
         while True:
             await asyncio.sleep(TICK)
-            if text := self.text():
+            if not self.held_back and (text := self.text()):
                 self._showing = self.services.spawn(self._show(text))
                 await asyncio.wait([self._showing])
             elif ticks % TYPING_TICKS == 0:

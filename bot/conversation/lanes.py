@@ -26,22 +26,24 @@ class Lanes:
         """Commit what `admit` adds to the inbox, and see to it.
 
         In an idle chat the model is asked while the commit waits for the disk. The turn can write
-        nothing until the commit is over, and is called off if that fails.
+        and show nothing until the commit is over, and is called off if that fails.
         """
-        on_loop, begun = asyncio.get_running_loop().call_soon_threadsafe, list[Lane]()
+        on_loop, begun = asyncio.get_running_loop().call_soon_threadsafe, list[Turn]()
 
         def idle() -> bool:
             return not (self.closed or user_id in self._lanes or user_id in self._uncommitted)
 
         def begin(turn: Turn) -> None:
             if idle():
-                begun.append(self._start(user_id))
-                begun[0].begin(turn)
+                turn.draft.held_back = True
+                begun.append(turn)
+                self._start(user_id).begin(turn)
 
         def call_off() -> None:
             self._uncommitted.add(user_id)  # or a full disk would cost a request at every retry
-            if begun:
-                begun.pop().call_off()
+            if begun and (lane := self._lanes.get(user_id)):
+                lane.call_off()
+            begun.clear()
 
         def commit(db: ChatFile) -> None:
             try:
@@ -55,7 +57,9 @@ class Lanes:
 
         await self.services.store.run(user_id, commit)
         self._uncommitted.discard(user_id)
-        if not begun:
+        if begun:
+            begun[0].draft.held_back = False
+        else:
             self.poke(user_id)
 
     def poke(self, user_id: int) -> None:

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any, cast
 
+import aiohttp
 import httpx2
 import openai
 
@@ -27,20 +28,23 @@ QUERY_PATIENCE = 1.0  # seconds
 
 # A refusal of this recording, not of transcription.
 BAD_AUDIO = re.compile(r"too short|file format|corrupt|could not be decoded", re.IGNORECASE)
+# The SDK lets some of its transports' errors through. It has no time limit of its own to exceed.
+NO_CONNECTION = (openai.APIConnectionError, httpx2.TransportError, aiohttp.ClientError)
 UNFINISHED = (None, "error", "insufficient_system_resource")
 
 
 class Model:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        direct = network.is_direct(settings.openai_proxy)
+        url = settings.openai_base_url or OPENAI
+        direct = network.is_direct(url, settings.openai_proxy)
         client = openai.DefaultAioHttpClient if direct else openai.DefaultAsyncHttpxClient
         limits = httpx2.Limits(max_connections=CONNECTIONS, keepalive_expiry=network.KEEP_ALIVE)
         with network.proxy_errors("OPENAI_PROXY"):
             http = client(proxy=settings.openai_proxy, limits=limits)
         self._client = openai.AsyncOpenAI(
             api_key=settings.openai_api_key or "none",  # local servers want none; the SDK does
-            base_url=settings.openai_base_url or OPENAI,
+            base_url=url,
             timeout=None,
             http_client=http,
         )
@@ -57,7 +61,7 @@ class Model:
                 yield deadline
         except TimeoutError:
             raise ModelError("timeout") from None
-        except openai.APIConnectionError:  # the SDK has no time limit of its own to exceed
+        except NO_CONNECTION:
             raise ModelError("unreachable") from None
         except openai.APIStatusError as error:
             raise ModelError(cause_of(error.status_code, _wording(error))) from None

@@ -4,7 +4,7 @@ import shutil
 import time
 from pathlib import Path
 
-from bot.store.db import Database, journal
+from bot.store.db import Database
 
 DEPTH = 7
 
@@ -60,7 +60,7 @@ def replace_damaged(path: Path, now: float) -> bool:
     for parent in (folder(path).parent, folder(path)):
         parent.mkdir(0o700, exist_ok=True)
     path.replace(folder(path) / f"damaged-{_stamp(now)}.db")
-    journal(path).unlink(missing_ok=True)
+    path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
     if kept := copies(path):
         kept[-1].replace(path)  # moved, so that if it is damaged too the next older one is tried
     return bool(kept)

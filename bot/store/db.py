@@ -33,10 +33,6 @@ def id_list(ids: Iterable[int | str]) -> str:
     return json.dumps(list(ids))
 
 
-def journal(path: Path) -> Path:
-    return path.with_name(f"{path.name}-journal")
-
-
 def _wait_for_lock(stopping: Event, tries: int) -> bool:
     return tries * LOCK_POLL < LOCK_PATIENCE and not stopping.wait(LOCK_POLL)
 

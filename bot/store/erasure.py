@@ -7,6 +7,8 @@ committed with the deletion, and whoever opens the file next pays it if this pro
 
 from collections.abc import Iterable, Sequence
 
+import apsw
+
 from bot.store import backups, index, messages
 from bot.store.db import Database, id_list
 
@@ -39,11 +41,14 @@ def finish(db: Database) -> None:
 
 
 def _rewrite(db: Database) -> None:
-    """As VACUUM does, but that keeps its copy in memory, or unencrypted outside DATA_DIR."""
+    """VACUUM holds its copy in memory, or unencrypted outside DATA_DIR, so it is second choice."""
     clean = db.path.with_suffix(".clean")
     try:
         backups.copy(db, clean)
         db.overwrite_from(clean)
+    except apsw.FullError:
+        clean.unlink(missing_ok=True)
+        db.execute("VACUUM")  # needs half the disk space
     finally:
         clean.unlink(missing_ok=True)
 

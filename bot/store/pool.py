@@ -18,7 +18,7 @@ from bot.errors import Problem
 from bot.store import backups, encryption, index, recovery
 from bot.store.catalogue import Catalogue, User
 from bot.store.chat import ChatFile, Held, open_chat
-from bot.store.db import journal, migrations
+from bot.store.db import migrations
 from bot.store.failures import DAMAGE, disk_errors, only_index
 from bot.store.workers import Workers
 
@@ -121,7 +121,7 @@ class Store:
         with self._idle_lock:
             if db := self._idle.pop(user.id, None):
                 db.close()
-        for file in (self.path(user.id), journal(self.path(user.id))):
+        for file in self.path(user.id).parent.glob(f"{user.id}.*"):
             file.unlink(missing_ok=True)
         backups.purge(self.path(user.id))
 

@@ -11,7 +11,6 @@ from telegram import (
     InlineKeyboardButton,
     InlineKeyboardMarkup,
     LinkPreviewOptions,
-    Message,
     ReplyParameters,
 )
 from telegram.error import BadRequest, ChatMigrated, Forbidden, RetryAfter, TelegramError
@@ -109,20 +108,22 @@ class TelegramChannel:
 
     async def _post(
         self, chat: int, screen: Screen, part: Part, keyboard: InlineKeyboardMarkup | None = None
-    ) -> Message:
+    ) -> int:
+        """Returns the message's id. Parsing the rest of it would take longer than the request."""
         quoted = screen.reply_to and ReplyParameters(
             screen.reply_to, allow_sending_without_reply=True
         )
-        return await self.bot.send_message(
-            chat,
-            part[0],
-            entities=part[1] or None,
-            reply_markup=keyboard,
-            message_thread_id=_thread(screen.topic),
-            reply_parameters=quoted or None,
-            disable_notification=screen.silent or None,
-            link_preview_options=NO_PREVIEW,
-        )
+        fields = {
+            "chat_id": chat,
+            "text": part[0],
+            "entities": part[1] or None,
+            "reply_markup": keyboard,
+            "message_thread_id": _thread(screen.topic),
+            "reply_parameters": quoted or None,
+            "disable_notification": screen.silent or None,
+            "link_preview_options": NO_PREVIEW,
+        }
+        return int((await self.bot.do_api_request("sendMessage", fields))["message_id"])
 
     async def _edit(
         self, chat: int, message_id: int, part: Part, keyboard: InlineKeyboardMarkup | None = None
@@ -158,7 +159,7 @@ class TelegramChannel:
             async with self.limiter.turn(chat):
                 if screen.edit:
                     await self._edit(chat, screen.edit, parts[0])
-                shown = screen.edit or (await self._post(chat, screen, parts[0])).message_id
+                shown = screen.edit or await self._post(chat, screen, parts[0])
         except TelegramError as error:  # the finished reply will be delivered all the same
             if isinstance(error, RetryAfter):
                 self.limiter.ban(chat, seconds(error.retry_after))

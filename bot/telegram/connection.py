@@ -27,21 +27,22 @@ class NoRoute(Problem):
 
 @asynccontextmanager
 async def connect(settings: Settings, tries: int = 1) -> AsyncIterator[Bot]:
-    # Both are deliberate: see `polling._fetch` and `channel.seconds`.
-    warnings.filterwarnings("ignore", "Please use 'Bot.getUpdates'|.*timedelta", PTBUserWarning)
-    request = transport(settings.telegram_proxy)
+    # These are deliberate: see `polling._fetch`, and `_post` and `seconds` in `channel`.
+    warnings.filterwarnings("ignore", "Please use 'Bot[.]|.*timedelta", PTBUserWarning)
+    requests = [transport(settings), transport(settings)]  # so that no poll waits for a send
     bot = Bot(
         settings.telegram_bot_token or "",
         base_url=f"{settings.telegram_api_url}/bot",
         base_file_url=f"{settings.telegram_api_url}/file/bot",
-        request=request,
-        get_updates_request=request,
+        request=requests[0],
+        get_updates_request=requests[1],
     )
     try:
         await _greet(bot, tries)
         yield bot
     finally:
-        await request.shutdown()
+        for request in requests:
+            await request.shutdown()
 
 
 async def _greet(bot: Bot, tries: int) -> None:

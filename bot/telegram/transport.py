@@ -1,5 +1,6 @@
 """The HTTP under python-telegram-bot. `bot.network` says why there are two kinds."""
 
+import asyncio
 from io import BytesIO
 
 import aiohttp
@@ -8,13 +9,15 @@ from telegram.error import TimedOut
 from telegram.request import BaseRequest, HTTPXRequest, RequestData
 
 from bot import network
+from bot.settings import Settings
 
-CONNECTIONS = 33  # Telegram's thirty messages a second, and the poll
-CONNECTING, SILENCE, WHOLE_CALL = 5, 30, 1800  # seconds
+CONNECTIONS = 32
+CONNECTING, SILENCE = 5, 30  # seconds
 
 
-def transport(proxy: str | None) -> BaseRequest:
-    if network.is_direct(proxy):
+def transport(settings: Settings) -> BaseRequest:
+    proxy = settings.telegram_proxy
+    if network.is_direct(settings.telegram_api_url, proxy):
         return Direct()
     with network.proxy_errors("TELEGRAM_PROXY"):
         return HTTPXRequest(CONNECTIONS, SILENCE, SILENCE, CONNECTING, None, proxy=proxy)
@@ -52,22 +55,38 @@ class Direct(BaseRequest):
         pool_timeout: object = None,
     ) -> tuple[int, bytes]:
         """The library makes a NetworkError of any other failure."""
-        silence = read_timeout if isinstance(read_timeout, int | float) else SILENCE
-        timeout = aiohttp.ClientTimeout(WHOLE_CALL, sock_connect=CONNECTING, sock_read=silence)
-        form = _form(request_data) if request_data else None
+        timeout = aiohttp.ClientTimeout(sock_connect=CONNECTING, sock_read=_seconds(read_timeout))
         try:
-            async with self._session.request(
-                method, url, data=form, timeout=timeout, allow_redirects=False
-            ) as response:
-                return response.status, await response.read()
+            async with asyncio.timeout(None) as deadline:
+                form = request_data and _form(request_data, deadline, _seconds(write_timeout))
+                async with self._session.request(
+                    method, url, data=form, timeout=timeout, allow_redirects=False
+                ) as response:
+                    return response.status, await response.read()
         except TimeoutError:
             raise TimedOut from None
 
 
-def _form(data: RequestData) -> aiohttp.FormData:
+def _seconds(timeout: object) -> float:
+    return timeout if isinstance(timeout, int | float) else SILENCE
+
+
+class _Upload(BytesIO):
+    """aiohttp has no time limit for writing, so each piece that it takes sets one."""
+
+    def __init__(self, content: bytes, deadline: asyncio.Timeout, patience: float) -> None:
+        super().__init__(content)
+        self._deadline, self._patience = deadline, patience
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        self._deadline.reschedule(asyncio.get_running_loop().time() + self._patience)
+        return super().read(size)
+
+
+def _form(data: RequestData, deadline: asyncio.Timeout, patience: float) -> aiohttp.FormData:
     form = aiohttp.FormData(data.json_parameters)
     for field, (name, content, kind) in data.multipart_data.items():
-        # aiohttp writes a file a piece at a time, and bytes all at once.
-        file = BytesIO(content) if isinstance(content, bytes) else content
-        form.add_field(field, file, filename=name, content_type=kind)
+        assert isinstance(content, bytes)
+        upload = _Upload(content, deadline, patience)
+        form.add_field(field, upload, filename=name, content_type=kind)
     return form
