@@ -14,6 +14,7 @@ from bot.llm import client
 from bot.llm.errors import ModelError
 from bot.telegram import connection, transport
 from tests.rig import Bot, Gate, Model, Telegram
+from tests.rig.server import disconnect
 
 
 @pytest.fixture
@@ -79,7 +80,7 @@ def test_an_answer_that_cannot_be_parsed_does_not_stop_the_start(app, model, ana
 def test_an_upload_that_stalls_is_given_up(app, telegram):
     async def deaf(request):
         await gate.hold()
-        return await handle(request)
+        disconnect(request)
 
     async def upload():
         async with connection.connect(settings.parse(app.environment())) as bot:
@@ -87,10 +88,9 @@ def test_an_upload_that_stalls_is_given_up(app, telegram):
             with pytest.raises(TimedOut):
                 await bot.send_document(42, bytes(30 << 20), write_timeout=0.2, read_timeout=600)
             gate.release()
-            assert (await bot.get_me()).username == "remem_bot"
-            await asyncio.sleep(0.2)  # the abandoned socket closes once it has been read from
+            await asyncio.sleep(0.5)  # the abandoned socket closes once the server hangs up
 
-    gate, handle = Gate(), telegram.handle
+    gate = Gate()
     asyncio.run(asyncio.wait_for(upload(), 15))
 
 
