@@ -25,23 +25,30 @@ class Contender:
     def __init__(self, telegram: Telegram, model: Model, bot: Bot) -> None:
         self.telegram, self.model, self.bot = telegram, model, bot
         settle(bot.start())
-        self.asked, self.delays, self._idle = questions(), [], cpu_seconds(bot)
+        self.asked, self._idle = questions(), cpu_seconds(bot)
+        self.first, self.later = [], []  # delays; a chat's first message has to open its file
 
     def talk(self, chats: list[int]) -> None:
         """Three exchanges in each, so that extraction runs as often as it may."""
-        for person in [self.telegram.user(chat) for chat in chats] * 3:
-            sent = person.send(next(self.asked))
-            person.expect("ordinary")
-            self.delays.append(self.model.chat.requests[-1].at - sent.at)
-            time.sleep(0.02)
+        people = [self.telegram.user(chat) for chat in chats]
+        for delays in (self.first, self.later, self.later):
+            for person in people:
+                sent = person.send(next(self.asked))
+                person.expect("ordinary")
+                delays.append(self.model.chat.requests[-1].at - sent.at)
+                time.sleep(0.02)
         settle(self.bot)
 
-    def report(self, name: str) -> tuple[float, float]:
-        cpu = (cpu_seconds(self.bot) - self._idle) / len(self.delays)
-        print(f"{name}: update to model request {spread(self.delays)}", end="; ")
-        print(f"CPU {1000 * cpu:.1f} ms a message", end=", ")
-        print(f"{len(self.model.background.requests)} extractions; {megabytes(self.bot)} MB")
-        return statistics.median(self.delays), cpu
+    def report(self, name: str) -> dict[str, float]:
+        delays = {"delay": self.first + self.later, "first": self.first, "later": self.later}
+        cpu = (cpu_seconds(self.bot) - self._idle) / len(delays["delay"])
+        print(f"{name}: CPU {1000 * cpu:.1f} ms a message", end=", ")
+        print(f"{len(self.model.background.requests)} extractions, {megabytes(self.bot)} MB")
+        for which, seconds in delays.items():
+            print(f"  {which}: {spread(seconds)}")
+        return {which: statistics.median(seconds) for which, seconds in delays.items()} | {
+            "CPU": cpu
+        }
 
 
 def relay(data: Path) -> None:
@@ -54,7 +61,7 @@ def relay(data: Path) -> None:
             for contender in contenders.values():
                 contender.talk(chats[start : start + 20])
         bare, ours = (contender.report(name) for name, contender in contenders.items())
-    print(f"ratios: delay {ours[0] / bare[0]:.2f}, CPU {ours[1] / bare[1]:.2f}")
+    print("ratios:", ", ".join(f"{what} {ours[what] / bare[what]:.2f}" for what in ours))
 
 
 def _pump(telegram: Telegram, asked: Iterator[str], count: int, chats: range = CHATS) -> float:
@@ -73,9 +80,13 @@ def throughput(data: Path) -> None:
     with staged(data) as (telegram, _, bot):
         settle(bot.start())
         asked = questions()
-        print(f"a different chat each time: {_pump(telegram, asked, 1000):.0f} a second")
-        rate = _pump(telegram, asked, 2000, CHATS[:40])
-        print(f"40 busy chats, with extraction: {rate:.0f} a second")
+        loads = {"a different chat each time": CHATS[40:], "40 busy chats": CHATS[:40]}
+        rounds = [
+            [_pump(telegram, asked, 960, chats) for chats in loads.values()] for _ in range(5)
+        ]
+        for name, rates in zip(loads, zip(*rounds, strict=True), strict=True):
+            usual = statistics.median(rates)
+            print(f"{name}: {usual:.0f} a second ({min(rates):.0f} to {max(rates):.0f})")
         print(f"{megabytes(bot)} MB")
 
 
