@@ -1,5 +1,6 @@
 """Each command's time on a small and a large chat, and how long it stalls another chat."""
 
+import gc
 import json
 import statistics
 import subprocess
@@ -31,6 +32,7 @@ def _probing(telegram: Telegram, name: str) -> Iterator[None]:
             sent = person.send("are you there")
             turns.append(person.expect("ordinary", timeout=LONG).changed_at - sent.at)
 
+    gc.disable()  # a full collection in this process would pass for a stall of the bot
     thread = threading.Thread(target=probe)
     thread.start()
     start = time.monotonic()
@@ -40,6 +42,7 @@ def _probing(telegram: Telegram, name: str) -> Iterator[None]:
         taken = time.monotonic() - start
         stop.set()
         thread.join()
+        gc.enable()
     usual, worst = 1000 * statistics.median(turns), 1000 * max(turns)
     print(f"  {name:22}{1000 * taken:8.0f} ms   other chat: p50 {usual:.0f}, worst {worst:.0f} ms")
 
