@@ -15,6 +15,7 @@ from benchmarks.importing import texts
 from benchmarks.load.stage import CHATS, LARGE, megabytes, settle, staged
 from bot.store import memories
 from bot.store.pool import Store
+from bot.text.terms import terms
 from tests.rig import Bot, Telegram, has_buttons
 
 LONG = 600  # seconds
@@ -55,7 +56,7 @@ def _history(count: int, prefix: str) -> bytes:
     return "\n".join(json.dumps(row, ensure_ascii=False) for row in rows).encode()
 
 
-def _steps(bot: Bot, person, word: str) -> dict[str, Callable[[], object]]:
+def _steps(bot: Bot, person, words: list[str]) -> dict[str, Callable[[], object]]:
     def ask(text: str, expected: object = "") -> Callable[[], object]:
         return lambda: person.ask(text, expected, timeout=LONG)
 
@@ -70,14 +71,16 @@ def _steps(bot: Bot, person, word: str) -> dict[str, Callable[[], object]]:
         person.send_document(sent, "history.jsonl")
         person.expect("Imported", timeout=LONG)
 
+    # The longest word may be a stop word: in a tenth of the messages, but nothing to search for.
+    word, subject = max(words, key=len), max(filter(terms, words), key=len)
     sent, file = _history(20_000, "sent"), bot.home / "history.jsonl"
     file.write_bytes(_history(20_000, "loaded"))
     return {
         "nothing, for 5 s": lambda: time.sleep(5),
-        "first message": ask(f"what about {word}?", "ordinary"),
-        "second message": ask(f"and {word} again?", "ordinary"),
+        "first message": ask(f"what about {subject}?", "ordinary"),
+        "second message": ask(f"and {subject} again?", "ordinary"),
         **{text: ask(text) for text in ("/why", "/memory", "/settings", "/reminders", "/new")},
-        "/memory words": ask(f"/memory {word}"),
+        "/memory words": ask(f"/memory {subject}"),
         "/remember": ask("/remember my zzyzx is blue", "Saved"),
         "/export": ask("/export", lambda message: message.document),
         "/forget 3": erase("/forget 3"),
@@ -95,9 +98,9 @@ def commands(data: Path) -> None:
             known = [store.call(user.id, memories.current)[5:] for user in users]
         settle(bot.start())
         for user, facts, size in zip(users, known, ("1,000", "100,000"), strict=True):
-            word = max((w for m in facts[:20] for w in m.text.split()[:-1] if w.isascii()), key=len)
+            words = [w for m in facts[:20] for w in m.text.split()[:-1] if w.isascii()]
             print(f"A chat of {size} messages")
-            for name, step in _steps(bot, telegram.user(user.chat), word).items():
+            for name, step in _steps(bot, telegram.user(user.chat), words).items():
                 with _probing(telegram, name):
                     step()
             print(f"  peak memory: {megabytes(bot)} MB")
