@@ -100,7 +100,7 @@ def ensure_current(db: Database) -> None:
 def purge(db: Database) -> None:
     """Leave no trace of deleted rows: FTS5 only marks their terms as deleted."""
     for kind in KINDS:
-        # Merging once at the end takes half the time of merging all along.
+        # Merging once at the end is quicker than merging all along.
         usual = db.execute(f"SELECT k, v FROM {kind}_index_config WHERE k LIKE '%merge'")
         _configure(db, kind, [("automerge", 0), ("crisismerge", 1000)])
         _command(db, kind, "rebuild")

@@ -104,7 +104,7 @@ class Store:
 
     def modified(self) -> dict[int, float]:
         """When each chat's file was last written, by any process."""
-        with os.scandir(self.root / "chats") as entries:  # a quarter of the time of Path.glob
+        with os.scandir(self.root / "chats") as entries:
             files = ((entry.name.partition("."), entry) for entry in entries)
             return {
                 int(stem): entry.stat().st_mtime

@@ -109,7 +109,7 @@ class TelegramChannel:
     async def _post(
         self, chat: int, screen: Screen, part: Part, keyboard: InlineKeyboardMarkup | None = None
     ) -> int:
-        """Returns the message's id. Parsing the rest of it would take longer than the request."""
+        """Returns the message's id. Parsing the rest of it costs as much as making the request."""
         quoted = screen.reply_to and ReplyParameters(
             screen.reply_to, allow_sending_without_reply=True
         )
