@@ -1,8 +1,8 @@
 """What the connections to Telegram and to the model have in common.
 
-Both libraries use httpx unless told otherwise. aiohttp takes less CPU time for a
-request, but knows neither SOCKS nor ALL_PROXY, and treats a login in a URL differently. So it is
-used only where there is no proxy and no login.
+Both libraries use httpx unless told otherwise. aiohttp takes less CPU time, but knows neither
+SOCKS nor ALL_PROXY, and treats a login in a URL differently. So it is used only where there is no
+proxy and no login.
 """
 
 from collections.abc import Iterator
