@@ -14,17 +14,17 @@ from bot.store.db import Database, id_list
 
 # State that says nothing about the user and that other processes rely on only growing.
 COUNTERS = ("generation", "revision", "erasures")
+# A debt is the time from which backups must go. Any small number is before them all; 0 is no debt.
+ALWAYS = 1
 
 
-def owe(db: Database, since: float = 0) -> None:
+def owe(db: Database, since: float = ALWAYS) -> None:
     """Call last in the transaction that deletes the text. No backup from before `since` has it."""
-    owed_since = db.get("erasure_since", 0) if db.get("erasure_owed") else since
-    db.set("erasure_since", min(since, owed_since))
     index.purge(db)
     db.execute("DELETE FROM offers WHERE action = 'forget_words'")
     for counter in COUNTERS:
         db.advance(counter)
-    db.set("erasure_owed", db.get("erasures"))
+    db.set("erasure_owed", max(ALWAYS, min(since, db.get("erasure_owed", since))))
     db.cache.clear()
 
 
@@ -33,11 +33,10 @@ def finish(db: Database) -> None:
     if not db.get("erasure_owed"):
         return
     with db.alone():
-        if db.get("erasure_owed"):  # unless another process has just done it
-            # First, as the rewrite may need their space.
-            backups.purge(db.path, db.get("erasure_since", 0))
+        if since := db.get("erasure_owed"):  # unless another process has just done it
+            backups.purge(db.path, since)  # first, as the rewrite may need their space
             _rewrite(db)
-            db.execute("DELETE FROM state WHERE key IN ('erasure_owed', 'erasure_since')")
+            db.set("erasure_owed", None)
 
 
 def _rewrite(db: Database) -> None:

@@ -49,7 +49,7 @@ class Store:
 
     def _open_catalogue(self, path: Path) -> Catalogue:
         """Opening it proves the key, so a chat that then fails to open is really damaged."""
-        if (files := self._files()) and not (path.exists() and path.stat().st_size):
+        if not (path.exists() and path.stat().st_size) and (files := self._files()):
             if not any(encryption.opens(file, self.key) for file in files.values()):
                 raise Problem(f"{path} is missing, and DATABASE_KEY does not open the chats.")
         if self.key and path.exists() and not encryption.opens(path, self.key):
@@ -102,18 +102,21 @@ class Store:
     def path(self, user_id: int) -> Path:
         return self.root / "chats" / f"{user_id}.db"
 
-    def modified(self) -> dict[int, float]:
-        """When each chat's file was last written, by any process."""
+    def _listed(self) -> dict[int, os.DirEntry[str]]:
         with os.scandir(self.root / "chats") as entries:
             files = ((entry.name.partition("."), entry) for entry in entries)
             return {
-                int(stem): entry.stat().st_mtime
+                int(stem): entry
                 for (stem, _, suffix), entry in files
                 if suffix == "db" and stem.isdecimal()
             }
 
     def _files(self) -> dict[int, Path]:
-        return {user_id: self.path(user_id) for user_id in self.modified()}
+        return {user_id: self.path(user_id) for user_id in self._listed()}
+
+    def modified(self) -> dict[int, float]:
+        """When each chat's file was last written, by any process."""
+        return {user_id: entry.stat().st_mtime for user_id, entry in self._listed().items()}
 
     def discard(self, user: User) -> None:
         """Remove a user whose content has moved to another."""
