@@ -8,11 +8,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
 from benchmarks.importing import texts
 from benchmarks.load.stage import CHATS, LARGE, megabytes, settle, staged
+from benchmarks.load.traffic import questions
 from bot.store import memories
 from bot.store.pool import Store
 from bot.text.terms import terms
@@ -21,16 +23,21 @@ from tests.rig import Bot, Telegram, has_buttons
 LONG = 600  # seconds
 
 
+@cache
+def _asked() -> list[str]:
+    return list(islice(questions(), 5000))
+
+
 @contextmanager
 def _probing(telegram: Telegram, name: str) -> Iterator[None]:
     """Other chats keep talking. Prints the time taken, and their slowest turn."""
-    stop, turns = threading.Event(), []
+    stop, turns, asked = threading.Event(), [], _asked()
     people = [telegram.chats.get(chat) or telegram.user(chat) for chat in CHATS[-20:]]
 
     def probe() -> None:
         while not (stop.wait(0.02) and turns):
             person = people[len(turns) % len(people)]  # one alone would count as a flood
-            sent = person.send("are you there")
+            sent = person.send(asked[len(turns) % len(asked)])
             turns.append(person.expect("ordinary", timeout=LONG).changed_at - sent.at)
 
     gc.disable()  # a full collection in this process would pass for a stall of the bot
@@ -110,6 +117,7 @@ def jobs(data: Path) -> None:
     """A night in which every chat has changed, and a backup from the command line."""
     with staged(data) as (telegram, _, bot), closing(Store(bot.data_dir, None, time.time)) as store:
         store.catalogue.set("night", "long ago")
+        _asked()  # takes seconds, and the night begins with the bot
         bot.start()
         with _probing(telegram, "nightly, 1,001 chats"):
             deadline = time.monotonic() + LONG
