@@ -162,7 +162,7 @@ def test_the_models_tool_only_asks(diary, model):
     diary.user.ask("Let's wipe the slate", "Erase everything in this chat?")
 
 
-def test_a_misread_request_costs_only_the_backups_that_could_hold_it(diary, app, model):
+def test_a_misread_request_costs_only_the_backups_that_could_hold_it(diary, app, model, telegram):
     def back_up():
         with app.chat_file(42) as db:
             backups.back_up(db, app.now())
@@ -174,6 +174,7 @@ def test_a_misread_request_costs_only_the_backups_that_could_hold_it(diary, app,
     model.chat.add(Answer(tools=[ToolCall("forget", {"words": "quokka"})], gate=(gate := Gate())))
     diary.user.send("I always forget to feed the quokka")
     gate.wait()
+    telegram.wait_until_confirmed()  # the model is asked before the message is on disk
     assert len(back_up()) == 2
     gate.release()
     diary.user.expect("nothing was erased")
