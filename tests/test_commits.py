@@ -76,7 +76,7 @@ def test_a_commit_that_keeps_failing_costs_one_request_and_loses_nothing(
 
 
 def test_chats_that_are_held_up_do_not_hold_up_the_rest(app, telegram, ana, disk):
-    held = [telegram.user(chat) for chat in range(100, 101 + workers.USUAL)]
+    held = [telegram.user(chat) for chat in range(101, 100 + workers.AT_ONCE)]
     app.start(ALLOWED_USERS=",".join(map(str, [42, *(person.id for person in held)])))
     reached, synced = threading.Semaphore(0), threading.Event()
     disk.before = lambda: (reached.release(), synced.wait(15))

@@ -59,7 +59,7 @@ async def bring_in(draft: Draft, data: bytes, suffix: str, captioned: bool) -> N
         return partial(Request.screen, text=text)
     total, batches = importer.Added(), importer.batches(file, zone, user.chat)
     while batch := await asyncio.to_thread(next, batches, None):
-        total += await services.store.run(user.id, partial(importer.store, batch=batch))
+        total += await services.store.run_aside(user.id, partial(importer.store, batch=batch))
         draft.text = partial(_("Importing… {done:.0%}").format, done=batch.progress)
     await asyncio.to_thread(adopt_preferences, services.catalogue, user, survey.preferences)
     return partial(_report, total)

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 import time
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 
@@ -54,7 +54,7 @@ class Agenda:
         now = self.services.clock()
         self._changed.update(user_id for user_id, due in self._due.items() if due.timed <= now)
         for user_id in self._changed - self._reviewing:
-            self._start_review(user_id, self._reviewers)
+            self._start_review(user_id, at_once=False)
         self._start_learning(LEARNERS)
 
     def _rested(self, user_id: int) -> None:
@@ -62,12 +62,12 @@ class Agenda:
         if self.only or self.lanes.closed or user_id in self._reviewing:
             self._changed.add(user_id)
         else:
-            self._start_review(user_id, nullcontext())
+            self._start_review(user_id, at_once=True)
 
-    def _start_review(self, user_id: int, turn: AbstractAsyncContextManager[None]) -> None:
+    def _start_review(self, user_id: int, at_once: bool) -> None:
         self._changed.discard(user_id)
         self._reviewing.add(user_id)
-        self.services.spawn(self._review(user_id, turn))
+        self.services.spawn(self._review(user_id, at_once))
 
     def _start_learning(self, most: int) -> None:
         now = self.services.clock()
@@ -94,12 +94,13 @@ class Agenda:
         if not self.lanes.closed:
             self._start_learning(1)
 
-    async def _review(self, user_id: int, turn: AbstractAsyncContextManager[None]) -> None:
+    async def _review(self, user_id: int, at_once: bool) -> None:
         """Do what is due in one chat, and note when there will be more."""
+        run = self.services.store.run if at_once else self.services.store.run_aside
         try:
-            async with turn:
+            async with nullcontext() if at_once else self._reviewers:
                 if user := self.services.catalogue.user(user_id):
-                    due, work = await self.services.store.run(user_id, partial(self._settle, user))
+                    due, work = await run(user_id, partial(self._settle, user))
                     self._due[user_id] = due
                     self._embedder.visit(user_id)
                     if work and not self.lanes.blocked(user_id):

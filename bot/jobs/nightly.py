@@ -64,14 +64,14 @@ class Nightly:
 
     async def _visit(self, user: User) -> None:
         services, store = self.services, self.services.store
-        changed = await store.run(user.id, self._tidy)
+        changed = await store.run_aside(user.id, self._tidy)
         if changed and services.model and lessons.may_learn(services, user):
             account, zone = services.account(user), services.zone(user)
             try:
                 await consolidation.consolidate(store, services.model, account, zone)
             except ModelError as error:
                 log.warning("Chat %d: consolidation failed (%s)", user.chat, error.cause)
-        await store.run(user.id, partial(backups.back_up, now=services.clock()))
+        await store.run_aside(user.id, partial(backups.back_up, now=services.clock()))
 
     def _tidy(self, db: ChatFile) -> bool:
         """Returns whether there are memories that consolidation has not seen."""

@@ -13,6 +13,7 @@ from typing import Any
 import apsw
 
 from bot.errors import Problem
+from bot.store.workers import Pace
 
 LOCK_PATIENCE = 60  # seconds; another process may be erasing a very large chat
 LOCK_POLL = 0.004  # often enough to get in between the batches of an import
@@ -47,6 +48,7 @@ class Database:
         self.key = key
         # Anything derived from this file; it goes when the file is closed or erased from.
         self.cache: dict[str, Any] = {}
+        self.pace = Pace()
         self.connection = apsw.Connection(str(path), statementcachesize=STATEMENTS)
         try:
             self.connection.set_busy_handler(partial(_wait_for_lock, stopping or Event()))
@@ -67,6 +69,7 @@ class Database:
         self.connection.close()
 
     def execute(self, sql: str, values: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
+        self.pace.give_way()
         return self.connection.execute(sql, values).fetchall()
 
     def value(self, sql: str, values: Sequence[Any] = ()) -> Any:
@@ -98,6 +101,8 @@ class Database:
         self.execute(f"BEGIN {mode}")
         try:
             yield
+            if mode != "DEFERRED":
+                self.pace.off_processor.set()
             self.execute("COMMIT")
         except BaseException:
             self.cache.clear()

@@ -20,7 +20,7 @@ from bot.store.catalogue import Catalogue, User
 from bot.store.chat import ChatFile, Held, open_chat
 from bot.store.db import migrations
 from bot.store.failures import DAMAGE, disk_errors, only_index
-from bot.store.workers import Workers
+from bot.store.workers import Pace, Workers
 
 T = TypeVar("T")
 OPEN_FILES = 48
@@ -165,12 +165,13 @@ class Store:
         if surplus:
             surplus.close()
 
-    def call(self, user_id: int, work: Callable[[ChatFile], T]) -> T:
+    def call(self, user_id: int, work: Callable[[ChatFile], T], pace: Pace | None = None) -> T:
         """Run `work` on the chat's file. The bot itself mends one that turns out damaged."""
         with disk_errors():
             for attempt in range(backups.DEPTH + 2):
                 try:
                     with self.open(user_id) as db:
+                        db.pace = pace or Pace()
                         return work(db)
                 except DAMAGE as error:
                     if not self._instance.is_locked:
@@ -196,6 +197,11 @@ class Store:
         """`call` off the event loop. Waiting here keeps a busy chat from using up the threads."""
         async with self._turns[user_id]:
             return await self._workers.run(partial(self.call, user_id, work))
+
+    async def run_aside(self, user_id: int, work: Callable[[ChatFile], T]) -> T:
+        """`run` for work in bulk, which gives way to other chats' turns."""
+        async with self._turns[user_id]:
+            return await self._workers.run_aside(partial(self.call, user_id, work))
 
     async def read(self, user_id: int, work: Callable[[ChatFile], T]) -> T:
         return await self.run(user_id, atomically(work, "DEFERRED"))

@@ -1,48 +1,71 @@
-"""The threads that database work runs on."""
+"""The threads that database work runs on, and how they take turns with the event loop.
+
+SQLite and NumPy give up the GIL at every call, so threads that compute side by side spend a third
+of their time handing it round. Here one computes at a time, while others wait for the disk.
+"""
 
 import asyncio
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from threading import get_ident
-from time import monotonic
-from typing import TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor
+from threading import Event
+from time import monotonic, sleep
+from typing import Any, TypeVar
 
 T = TypeVar("T")
-USUAL, SPARE = 2, 6  # threads
-LONG = 0.05  # seconds
+AT_ONCE, AT_ONCE_ASIDE = 8, 4  # jobs
+# In seconds:
+STANDSTILL = 0.02  # the longest that the event loop waits for a job
+LONG = 0.1  # after which any job gives way to newer ones
+LULL = 0.01  # without a job, after which a turn is taken to be over
+PAUSE, STINT = 0.02, 0.01  # however busy the bot is, a job that gives way gets a third of the time
+
+
+class Pace:
+    """One job's share of the processor. Its connection tells it what the job is about to do."""
+
+    def __init__(self, busy_until: Callable[[], float] = float, head_start: float = 0) -> None:
+        self.off_processor = Event()  # it is waiting for the disk, or is over
+        self._busy_until, self._undisturbed_until = busy_until, monotonic() + head_start
+
+    def give_way(self) -> None:
+        if self._undisturbed_until < (now := monotonic()) < self._busy_until():
+            while (left := min(self._busy_until(), now + PAUSE) - monotonic()) > 0:
+                sleep(left)
+            self._undisturbed_until = monotonic() + STINT
 
 
 class Workers:
-    """Two threads do the work, so that one can compute while the other waits for the disk.
-
-    More would be slower: SQLite and NumPy give up the GIL at every call, and the time goes on
-    handing it round. So the spare threads are used only while both are held up by long jobs.
-    """
-
     def __init__(self) -> None:
-        self._usual = ThreadPoolExecutor(USUAL, thread_name_prefix="store")
-        self._spare = ThreadPoolExecutor(SPARE, thread_name_prefix="store-spare")
-        self._began: dict[int, float] = {}  # when each usual thread began its latest job
+        self._latest: dict[ThreadPoolExecutor, Future[Any]] = {}  # each thread's job
+        self._room, self._room_aside = asyncio.Semaphore(AT_ONCE), asyncio.Semaphore(AT_ONCE_ASIDE)
+        self._floor = asyncio.Lock()
+        self._busy_until = 0.0
 
-    async def run(self, job: Callable[[], T]) -> T:
-        queued = self._usual.submit(self._timed, job)
-        result = asyncio.wrap_future(queued)
-        try:
-            while not (await asyncio.wait([result], timeout=LONG))[0] and not queued.running():
-                if self._held_up() and queued.cancel():
-                    result = asyncio.wrap_future(self._spare.submit(job))
-                    break
-            return await result
-        finally:
-            result.cancel()  # if it has not begun, it never will
+    async def run(self, job: Callable[[Pace], T]) -> T:
+        """For what someone is waiting for. The event loop stands still while the job computes."""
+        async with self._room:
+            async with self._floor:
+                self._busy_until = monotonic() + STANDSTILL
+                pace = Pace(lambda: self._busy_until, LONG)
+                result = self._start(job, pace)
+                pace.off_processor.wait(STANDSTILL)
+                self._busy_until = monotonic() + LULL
+                await asyncio.sleep(0)  # the loop has a turn before the next job does
+            return result.result() if result.done() else await asyncio.wrap_future(result)
 
-    def _timed(self, job: Callable[[], T]) -> T:
-        self._began[get_ident()] = monotonic()
-        return job()
+    async def run_aside(self, job: Callable[[Pace], T]) -> T:
+        """For work in bulk, which gives way from the start."""
+        async with self._room_aside:
+            return await asyncio.wrap_future(self._start(job, Pace(lambda: self._busy_until)))
 
-    def _held_up(self) -> bool:
-        return max(self._began.copy().values(), default=0) < monotonic() - LONG
+    def _start(self, job: Callable[[Pace], T], pace: Pace) -> Future[T]:
+        """On the first thread that is free. A pool uses them in turn, and each grows a heap."""
+        free = (thread for thread, latest in self._latest.items() if latest.done())
+        thread = next(free, None) or ThreadPoolExecutor(1, "store")
+        result = self._latest[thread] = thread.submit(job, pace)
+        result.add_done_callback(lambda _: pace.off_processor.set())
+        return result
 
     def close(self) -> None:
-        for threads in (self._usual, self._spare):
-            threads.shutdown(cancel_futures=True)
+        for thread in self._latest:
+            thread.shutdown(cancel_futures=True)
