@@ -14,16 +14,16 @@ from tests.test_delivery import stored
 
 
 class Disk:
-    """Runs `before` ahead of each commit that would store a user's message."""
+    """Runs `before` ahead of each commit, or other `step`, that would store a user's message."""
 
     def __init__(self, monkeypatch):
-        self.before, execute = lambda: None, Database.execute
+        self.before, self.step, execute = lambda: None, "COMMIT", Database.execute
 
         def watched(db, sql, values=()):
-            if sql == "COMMIT" and db.cache.pop("admitting", False):
-                self.before()
             if sql.startswith("INSERT INTO inbox"):
                 db.cache["admitting"] = True
+            if sql.startswith(self.step) and db.cache.pop("admitting", False):
+                self.before()
             return execute(db, sql, values)
 
         monkeypatch.setattr(Database, "execute", watched)
@@ -75,7 +75,9 @@ def test_a_commit_that_keeps_failing_costs_one_request_and_loses_nothing(
     assert len(ana.received) == 2
 
 
-def test_chats_that_are_held_up_do_not_hold_up_the_rest(app, telegram, ana, disk):
+@pytest.mark.parametrize("step", ["INSERT INTO inbox", "COMMIT"])
+def test_chats_that_are_held_up_do_not_hold_up_the_rest(app, telegram, ana, disk, step):
+    disk.step = step
     held = [telegram.user(chat) for chat in range(101, 100 + workers.AT_ONCE)]
     app.start(ALLOWED_USERS=",".join(map(str, [42, *(person.id for person in held)])))
     reached, synced = threading.Semaphore(0), threading.Event()

@@ -1,7 +1,9 @@
 """The two commands that stay running."""
 
 import asyncio
+import ctypes
 import gc
+import platform
 import signal
 import sys
 from collections.abc import Coroutine
@@ -10,6 +12,8 @@ from contextlib import suppress
 from bot import settings as configuration
 from bot.cli.opening import opened
 from bot.errors import Problem
+
+M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 def run_bot() -> None:
@@ -22,6 +26,8 @@ def run_bot() -> None:
 
         if not interview().telegram_bot_token:
             return run_chat()
+    if platform.libc_ver()[0] == "glibc":  # or each thread keeps a heap at the size of its peak
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
     with opened(log_level=None) as (settings, store), store.exclusive():
         from bot import app
 

@@ -42,9 +42,9 @@ def command(user: User, name: str) -> str:
 async def bring_in(draft: Draft, data: bytes, suffix: str, captioned: bool) -> Note | None:
     """What to tell the user, or None if this is just a file to read."""
     services, user, _ = draft.services, draft.user, translator(draft.user.language)
-    file, zone = BytesIO(data), services.zone(user)
+    file, zone, aside = BytesIO(data), services.zone(user), services.store.workers.run_aside
     try:
-        survey = await asyncio.to_thread(importer.survey, file, zone, user.chat)
+        survey = await aside(lambda pace: importer.survey(file, zone, user.chat, pace.give_way))
         if len(survey.chats) > 1:
             raise Unreadable("ambiguous", "It holds several chats. Send one chat's lines only.")
     except Unreadable as error:

@@ -93,7 +93,7 @@ class _Tracer:
         """Memories first: which of them stay decides how much of a passage can."""
         db, wanted, found = self.db, self.wanted, self.found
         spoken = dialogue.by_author(db, wanted.author) if wanted.author else []
-        whole = self._reachable([*wanted.messages, *spoken])
+        whole = list(self._reachable([*wanted.messages, *spoken]))
         worded = [
             (message, part, spans)
             for message in self._reachable(mentions.of_needle(db, "message", found.words))
@@ -127,12 +127,11 @@ class _Tracer:
             whole = [(0, len(message.attached))]
             self.found.cut(message, "attached", whole if self.wanted.author else spans)
 
-    def _reachable(self, ids: Iterable[int]) -> list[Message]:
-        return [
-            message
-            for message in messages.get(self.db, set(ids) - self.spare)
-            if self.found.author in (None, message.author) or message.role == "assistant"
-        ]
+    def _reachable(self, ids: Iterable[int]) -> Iterator[Message]:
+        for message in messages.get(self.db, set(ids) - self.spare):
+            self.db.pace.give_way()  # there may be thousands, each to be read closely
+            if self.found.author in (None, message.author) or message.role == "assistant":
+                yield message
 
     def _take(self, chosen: Iterable[Memory], follows: Callable[[Memory, Memory], bool]) -> None:
         """These memories, and as much of their history as `follows` allows."""
@@ -180,7 +179,7 @@ class _Tracer:
         using = recalls.replies_using(db, chain(*items.values()))
         for memory in going.values():
             sources = memories.sources(db, [memory.id])
-            said = self._reachable(source.message for source in sources if source.message)
+            said = list(self._reachable(source.message for source in sources if source.message))
             for message in said:
                 for source in (source for source in sources if source.message == message.id):
                     self._cut_quote(message, source.quote, marks(memory.text))

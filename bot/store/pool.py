@@ -45,7 +45,7 @@ class Store:
         self._idle_lock, self._closing = threading.Lock(), threading.Event()
         self._held: defaultdict[int, Held] = defaultdict(dict)
         self._turns: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._workers = Workers()
+        self.workers = Workers()
 
     def _open_catalogue(self, path: Path) -> Catalogue:
         """Opening it proves the key, so a chat that then fails to open is really damaged."""
@@ -73,7 +73,7 @@ class Store:
         with self._idle_lock:
             for db in self._lent:
                 db.connection.interrupt()
-        self._workers.close()
+        self.workers.close()
         while self._idle:
             self._idle.popitem()[1].close()
         self.catalogue.close()
@@ -196,12 +196,12 @@ class Store:
     async def run(self, user_id: int, work: Callable[[ChatFile], T]) -> T:
         """`call` off the event loop. Waiting here keeps a busy chat from using up the threads."""
         async with self._turns[user_id]:
-            return await self._workers.run(partial(self.call, user_id, work))
+            return await self.workers.run(partial(self.call, user_id, work))
 
     async def run_aside(self, user_id: int, work: Callable[[ChatFile], T]) -> T:
         """`run` for work in bulk, which gives way to other chats' turns."""
         async with self._turns[user_id]:
-            return await self._workers.run_aside(partial(self.call, user_id, work))
+            return await self.workers.run_aside(partial(self.call, user_id, work))
 
     async def read(self, user_id: int, work: Callable[[ChatFile], T]) -> T:
         return await self.run(user_id, atomically(work, "DEFERRED"))

@@ -6,17 +6,17 @@ of their time handing it round. Here one computes at a time, while others wait f
 
 import asyncio
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 from time import monotonic, sleep
-from typing import Any, TypeVar
+from typing import TypeVar
 
 T = TypeVar("T")
 AT_ONCE, AT_ONCE_ASIDE = 8, 4  # jobs
 # In seconds:
 STANDSTILL = 0.02  # the longest that the event loop waits for a job
 LONG = 0.1  # after which any job gives way to newer ones
-LULL = 0.01  # without a job, after which a turn is taken to be over
+LULL = 0.005  # without a job, after which a turn is taken to be over
 PAUSE, STINT = 0.02, 0.01  # however busy the bot is, a job that gives way gets a third of the time
 
 
@@ -36,7 +36,7 @@ class Pace:
 
 class Workers:
     def __init__(self) -> None:
-        self._latest: dict[ThreadPoolExecutor, Future[Any]] = {}  # each thread's job
+        self._threads = ThreadPoolExecutor(AT_ONCE + AT_ONCE_ASIDE, thread_name_prefix="store")
         self._room, self._room_aside = asyncio.Semaphore(AT_ONCE), asyncio.Semaphore(AT_ONCE_ASIDE)
         self._floor = asyncio.Lock()
         self._busy_until = 0.0
@@ -47,7 +47,8 @@ class Workers:
             async with self._floor:
                 self._busy_until = monotonic() + STANDSTILL
                 pace = Pace(lambda: self._busy_until, LONG)
-                result = self._start(job, pace)
+                result = self._threads.submit(job, pace)
+                result.add_done_callback(lambda _: pace.off_processor.set())
                 pace.off_processor.wait(STANDSTILL)
                 self._busy_until = monotonic() + LULL
                 await asyncio.sleep(0)  # the loop has a turn before the next job does
@@ -56,16 +57,8 @@ class Workers:
     async def run_aside(self, job: Callable[[Pace], T]) -> T:
         """For work in bulk, which gives way from the start."""
         async with self._room_aside:
-            return await asyncio.wrap_future(self._start(job, Pace(lambda: self._busy_until)))
-
-    def _start(self, job: Callable[[Pace], T], pace: Pace) -> Future[T]:
-        """On the first thread that is free. A pool uses them in turn, and each grows a heap."""
-        free = (thread for thread, latest in self._latest.items() if latest.done())
-        thread = next(free, None) or ThreadPoolExecutor(1, "store")
-        result = self._latest[thread] = thread.submit(job, pace)
-        result.add_done_callback(lambda _: pace.off_processor.set())
-        return result
+            pace = Pace(lambda: self._busy_until)
+            return await asyncio.wrap_future(self._threads.submit(job, pace))
 
     def close(self) -> None:
-        for thread in self._latest:
-            thread.shutdown(cancel_futures=True)
+        self._threads.shutdown(cancel_futures=True)

@@ -82,6 +82,10 @@ class _Upload(BytesIO):
         self._deadline.reschedule(asyncio.get_running_loop().time() + self._patience)
         return super().read(size)
 
+    def getbuffer(self) -> memoryview:
+        """aiohttp only measures it, and a writable one would be a second copy of the file."""
+        return memoryview(self.getvalue())
+
 
 def _form(data: RequestData, deadline: asyncio.Timeout, patience: float) -> aiohttp.FormData:
     form = aiohttp.FormData(data.json_parameters)

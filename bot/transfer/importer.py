@@ -1,6 +1,6 @@
 """Import in three steps: survey the whole file, read it again in batches, and store each."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import astuple, dataclass, field
 from datetime import tzinfo
 from typing import BinaryIO
@@ -49,11 +49,14 @@ class Added:
         return Added(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
 
-def survey(file: BinaryIO, zone: tzinfo, me: int | None = None) -> Survey:
+def survey(
+    file: BinaryIO, zone: tzinfo, me: int | None = None, give_way: Callable[[], None] = lambda: None
+) -> Survey:
     """Validate the whole file, changing nothing. Raises Unreadable."""
     parts = files.parts(file)
     found = Survey(parts[0].format)
     for chat, record, _ in _records(parts, zone, me):
+        give_way()
         found.chats.add(chat)
         found.messages += isinstance(record, Message)
         found.memories += isinstance(record, MemoryRow)
