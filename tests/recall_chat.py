@@ -50,7 +50,7 @@ class Chat:
 
     def ask(self, text, now=NOW, zone=UTC, **fields):
         with self.db.transaction("DEFERRED"):
-            return recall(self.db, Query(text, now, zone, **fields))
+            return recall(self.db, Query(text, now, zone, explain=True, **fields))
 
     def found(self, text, **fields):
         return [hit.id for hit in self.ask(text, **fields).messages]

@@ -5,6 +5,7 @@ import json
 import sys
 import time
 from contextlib import aclosing
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -55,7 +56,7 @@ def _injected(recalled: Recalled) -> str:
 def search_once(chat: int | None, text: str) -> None:
     with opened() as (settings, store):
         user = existing(settings, store, chat)
-        query = _query(settings, user, text)
+        query = replace(_query(settings, user, text), explain=True)
         report = store.call(user.id, atomically(lambda db: _explain(db, query), "DEFERRED"))
     print(printable(report))
 

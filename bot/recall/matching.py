@@ -44,6 +44,12 @@ class Postings:
 
 
 def probes(reading: Reading, without: frozenset[str] = frozenset()) -> dict[str, Probe]:
+    if without not in reading.probes:
+        reading.probes[without] = _probes(reading, without)
+    return reading.probes[without]
+
+
+def _probes(reading: Reading, without: frozenset[str]) -> dict[str, Probe]:
     terms = {term: weight for term, weight in reading.terms.items() if term not in without}
     found: dict[str, Probe] = {}
     # A word like "tell" or "get" is no match by itself, unless there is no other.

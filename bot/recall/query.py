@@ -20,6 +20,7 @@ class Query:
     tags: frozenset[str] = frozenset()  # only memories with one of these, and their messages
     vector: Sequence[float] | None = None
     with_profile: bool = True
+    explain: bool = False  # fill in the signals of messages
 
 
 @dataclass(slots=True)

@@ -19,7 +19,7 @@ from bot.store import recollection
 from bot.store.db import Database
 
 MOST = 50
-EXPLAINED = 20  # hits that have their signals filled in, and that the context may show
+SHOWN = 20  # hits that the context may show
 CROWDING = 0.2  # taken off for the logarithm of a message's place within its session
 CROWDING_BY_TIME = 1.5  # a summary of a week should touch all its conversations
 BEFORE_REPLIES = 6
@@ -35,7 +35,7 @@ class Ranked:
 
     def to_show(self) -> list[Hit]:
         """Replies come early: when "that recipe" is wanted, what matches is the request for it."""
-        hits = [hit for hit in self.hits[:EXPLAINED] if hit.score > self.hits[0].score - HOPELESS]
+        hits = [hit for hit in self.hits[:SHOWN] if hit.score > self.hits[0].score - HOPELESS]
         return [*hits[:BEFORE_REPLIES], *self.replies, *hits[BEFORE_REPLIES:]]
 
 
@@ -95,8 +95,9 @@ def rank_messages(
     def hits(places: Ints) -> list[Hit]:
         ids, scores = line.ids[found.rows[places]].tolist(), parts[places].sum(axis=1).tolist()
         made = [Hit("message", *pair) for pair in zip(ids, scores, strict=True)]
-        for hit, shares in zip(made, parts[places[:EXPLAINED]].tolist(), strict=False):
-            hit.signals = dict(compress(zip(names, shares, strict=True), shares))
+        if query.explain:
+            for hit, shares in zip(made, parts[places].tolist(), strict=True):
+                hit.signals = dict(compress(zip(names, shares, strict=True), shares))
         return made
 
     ranked = Ranked(hits(places), worth=found.worth)

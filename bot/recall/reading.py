@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from functools import cache
+from typing import Any
 
 from bot.recall.query import Query
 from bot.text import dates, kinds, periods, words
@@ -72,6 +73,7 @@ class Reading:
     spans: list[Span] = field(default_factory=list)
     wants: frozenset[str] = frozenset()  # keys of WANTS
     looks_back: bool = False  # the time that it names is over
+    probes: dict[frozenset[str], Any] = field(default_factory=dict)  # kept by `matching.probes`
 
     @property
     def only_time(self) -> bool:
