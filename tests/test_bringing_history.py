@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from bot.store import workers
 from bot.transfer import importer
 from tests import transfer_samples as samples
 from tests.rig import ToolCall, has_buttons
@@ -128,6 +129,65 @@ def test_it_shows_progress_stalls_nobody_and_can_be_interrupted(app, telegram, a
     bo.press(stopped, "Retry")
     assert "daily allowance of 5,000" in bo.expect("Imported").text
     assert sorted(kept(app, 7)) == sorted((f"note {n}", "") for n in range(600))
+
+
+class Endless:
+    """Each file is surveyed over and over, as if it were very long."""
+
+    def __init__(self, monkeypatch):
+        self.begun, self.ended, self.over = [], [], threading.Event()
+        survey = importer.survey
+
+        def endlessly(*arguments):
+            self.begun.append(True)
+            try:
+                while not self.over.wait(0.01):
+                    survey(*arguments)
+                return survey(*arguments)
+            finally:
+                self.ended.append(True)
+
+        monkeypatch.setattr(importer, "survey", endlessly)
+
+
+@pytest.fixture
+def endless(app, monkeypatch):
+    surveys = Endless(monkeypatch)
+    yield surveys
+    surveys.over.set()
+
+
+def test_reading_a_long_file_ends_on_stop_and_when_the_bot_stops(app, ana, endless, monkeypatch):
+    monkeypatch.setattr("bot.app.GRACE", 0)
+    app.start()
+    ana.send_document(CHATGPT, "first.zip")
+    app.wait_until(lambda: endless.begun)
+    ana.ask("/stop", "Stopped")
+    app.wait_until(lambda: endless.ended)
+    ana.send_document(CHATGPT, "second.zip")
+    app.wait_until(lambda: len(endless.begun) == 2)
+    app.stop()
+    assert len(endless.ended) == 2
+    endless.over.set()
+    app.start()
+    ana.expect("Messages: 2")
+
+
+def test_many_long_files_do_not_hold_up_a_reminder(app, telegram, model, ana, endless):
+    chats = range(100, 101 + workers.AT_ONCE)
+    model.chat.add(ToolCall("set_reminder", {"text": "fern", "in_minutes": 60}), "Fine.")
+    app.start(ALLOWED_USERS=",".join(map(str, [42, *chats])))
+    ana.ask("Remind me about the fern in an hour", "Reminder set")
+    people = [guest(telegram, chat) for chat in chats]
+    for person in people:
+        person.send_document(CHATGPT, "chatgpt.zip")
+    app.wait_until(lambda: endless.begun and len(telegram.calls_to("getFile")) == len(people))
+    ana.ask("/reminders", "fern")  # by which time the last file has come
+    app.advance(3601)
+    ana.expect("⏰ fern")
+    endless.over.set()
+    for person in people:
+        person.expect("Messages: 2")
 
 
 def test_an_export_carries_a_chat_to_another(app, telegram, model, ana):

@@ -51,7 +51,7 @@ def test_bulk_work_cannot_take_the_threads_that_turns_need(store):
     over = threading.Event()
 
     async def crowded():
-        chats = range(2, 3 + workers.AT_ONCE + workers.AT_ONCE_ASIDE)
+        chats = range(2, 3 + 2 * workers.AT_ONCE)
         bulk = asyncio.gather(*(store.run_aside(chat, lambda db: over.wait(15)) for chat in chats))
         await asyncio.sleep(0)
         await store.read(1, dialogue.count)

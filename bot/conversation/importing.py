@@ -5,16 +5,19 @@ import shlex
 from collections.abc import Callable
 from functools import partial
 from io import BytesIO
+from threading import Event
 from typing import Any
 
 from bot.conversation.commands.request import Request
 from bot.conversation.draft import Draft
 from bot.conversation.events import Screen
 from bot.conversation.failures import PAUSED
+from bot.conversation.services import Services
 from bot.locales import N_, translator
 from bot.memory.extraction import estimate
 from bot.store import unread
 from bot.store.catalogue import User
+from bot.store.workers import Pace
 from bot.transfer import importer
 from bot.transfer.accounts import adopt_preferences
 from bot.transfer.errors import Cause, Unreadable
@@ -42,9 +45,9 @@ def command(user: User, name: str) -> str:
 async def bring_in(draft: Draft, data: bytes, suffix: str, captioned: bool) -> Note | None:
     """What to tell the user, or None if this is just a file to read."""
     services, user, _ = draft.services, draft.user, translator(draft.user.language)
-    file, zone, aside = BytesIO(data), services.zone(user), services.store.workers.run_aside
+    file, zone = BytesIO(data), services.zone(user)
     try:
-        survey = await aside(lambda pace: importer.survey(file, zone, user.chat, pace.give_way))
+        survey = await _survey(services, user, file)
         if len(survey.chats) > 1:
             raise Unreadable("ambiguous", "It holds several chats. Send one chat's lines only.")
     except Unreadable as error:
@@ -59,10 +62,30 @@ async def bring_in(draft: Draft, data: bytes, suffix: str, captioned: bool) -> N
         return partial(Request.screen, text=text)
     total, batches = importer.Added(), importer.batches(file, zone, user.chat)
     while batch := await asyncio.to_thread(next, batches, None):
-        total += await services.store.run_aside(user.id, partial(importer.store, batch=batch))
+        async with services.importers:
+            total += await services.store.run_aside(user.id, partial(importer.store, batch=batch))
         draft.text = partial(_("Importing… {done:.0%}").format, done=batch.progress)
     await asyncio.to_thread(adopt_preferences, services.catalogue, user, survey.preferences)
     return partial(_report, total)
+
+
+async def _survey(services: Services, user: User, file: BytesIO) -> importer.Survey:
+    """It can take a minute, so it ends with its turn: on /stop, or when the bot stops."""
+    zone, unwanted = services.zone(user), Event()
+
+    def read(pace: Pace) -> importer.Survey:
+        def pause() -> None:
+            if unwanted.is_set():
+                raise asyncio.CancelledError
+            pace.give_way()
+
+        return importer.survey(file, zone, user.chat, pause)
+
+    try:
+        async with services.importers:
+            return await services.store.workers.run_aside(read)
+    finally:
+        unwanted.set()
 
 
 def _report(total: importer.Added, r: Request) -> Screen:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from bot.llm.client import Model
 
 Standing = Literal["owner", "guest", "former", "stranger"]
+IMPORTERS = 2  # steps of imports that run at once, which leaves threads for reminders
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +39,7 @@ class Services:
     learning: dict[int, asyncio.Task[None]] = field(default_factory=dict)  # by user id
     _moving: threading.Lock = field(default_factory=threading.Lock)
     alerting: set[str] = field(default_factory=set)
+    importers: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(IMPORTERS))
 
     @property
     def catalogue(self) -> Catalogue:

@@ -46,7 +46,8 @@ class Postings:
 def probes(reading: Reading, without: frozenset[str] = frozenset()) -> dict[str, Probe]:
     if without not in reading.probes:
         reading.probes[without] = _probes(reading, without)
-    return reading.probes[without]
+    found: dict[str, Probe] = reading.probes[without]
+    return found
 
 
 def _probes(reading: Reading, without: frozenset[str]) -> dict[str, Probe]:

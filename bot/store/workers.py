@@ -1,7 +1,7 @@
 """The threads that database work runs on, and how they take turns with the event loop.
 
 SQLite and NumPy give up the GIL at every call, so threads that compute side by side spend a third
-of their time handing it round. Here one computes at a time, while others wait for the disk.
+of their time handing it round. So short jobs compute one at a time, and long ones give way to them.
 """
 
 import asyncio
@@ -12,7 +12,7 @@ from time import monotonic, sleep
 from typing import TypeVar
 
 T = TypeVar("T")
-AT_ONCE, AT_ONCE_ASIDE = 8, 4  # jobs
+AT_ONCE = 8  # jobs of each kind
 # In seconds:
 STANDSTILL = 0.02  # the longest that the event loop waits for a job
 LONG = 0.1  # after which any job gives way to newer ones
@@ -36,9 +36,9 @@ class Pace:
 
 class Workers:
     def __init__(self) -> None:
-        self._threads = ThreadPoolExecutor(AT_ONCE + AT_ONCE_ASIDE, thread_name_prefix="store")
-        self._room, self._room_aside = asyncio.Semaphore(AT_ONCE), asyncio.Semaphore(AT_ONCE_ASIDE)
-        self._floor = asyncio.Lock()
+        self._threads = ThreadPoolExecutor(AT_ONCE, thread_name_prefix="store")
+        self._aside = ThreadPoolExecutor(AT_ONCE, thread_name_prefix="aside")
+        self._room, self._floor = asyncio.Semaphore(AT_ONCE), asyncio.Lock()
         self._busy_until = 0.0
 
     async def run(self, job: Callable[[Pace], T]) -> T:
@@ -55,10 +55,9 @@ class Workers:
             return result.result() if result.done() else await asyncio.wrap_future(result)
 
     async def run_aside(self, job: Callable[[Pace], T]) -> T:
-        """For work in bulk, which gives way from the start."""
-        async with self._room_aside:
-            pace = Pace(lambda: self._busy_until)
-            return await asyncio.wrap_future(self._threads.submit(job, pace))
+        """For work in bulk, which gives way from the start. Callers limit how much they begin."""
+        return await asyncio.wrap_future(self._aside.submit(job, Pace(lambda: self._busy_until)))
 
     def close(self) -> None:
-        self._threads.shutdown(cancel_futures=True)
+        for threads in (self._threads, self._aside):
+            threads.shutdown(cancel_futures=True)

@@ -1,6 +1,6 @@
 """Import in three steps: survey the whole file, read it again in batches, and store each."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import astuple, dataclass, field
 from datetime import tzinfo
 from typing import BinaryIO
@@ -11,7 +11,7 @@ from bot.text.redact import mask
 from bot.transfer import assistants, desktop, files, history, limits, merge, native
 from bot.transfer.errors import Unreadable
 from bot.transfer.native import Header, MemoryRow, Record, ReminderRow
-from bot.transfer.stream import Stream
+from bot.transfer.stream import Pause, Stream
 
 # Sizes count bytes of text, plus what a row costs to store whatever its length.
 ROW_SIZE = 400
@@ -50,13 +50,12 @@ class Added:
 
 
 def survey(
-    file: BinaryIO, zone: tzinfo, me: int | None = None, give_way: Callable[[], None] = lambda: None
+    file: BinaryIO, zone: tzinfo, me: int | None = None, pause: Pause | None = None
 ) -> Survey:
     """Validate the whole file, changing nothing. Raises Unreadable."""
     parts = files.parts(file)
     found = Survey(parts[0].format)
-    for chat, record, _ in _records(parts, zone, me):
-        give_way()
+    for chat, record, _ in _records(parts, zone, me, pause):
         found.chats.add(chat)
         found.messages += isinstance(record, Message)
         found.memories += isinstance(record, MemoryRow)
@@ -110,16 +109,16 @@ def store(db: Database, batch: Batch) -> Added:
 
 
 def _records(
-    parts: list[files.Part], zone: tzinfo, me: int | None
+    parts: list[files.Part], zone: tzinfo, me: int | None, pause: Pause | None = None
 ) -> Iterator[tuple[int | None, Record, float]]:
     done, total = 0, sum(part.size for part in parts)
     for part in parts:
         account = desktop.Account()
         if part.format == "telegram":
             with part.open() as file:
-                account = desktop.outline(Stream(file), me)
+                account = desktop.outline(Stream(file, pause=pause), me)
         with part.open() as file:
-            stream = Stream(file)
+            stream = Stream(file, pause=pause)
             for chat, record in _read(part.format, stream, account, zone):
                 yield chat, record, (done + stream.bytes_read) / total
         done += part.size

@@ -8,7 +8,7 @@ surrogate) that JavaScript leaves in exports.
 import codecs
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from bot.transfer import limits
@@ -19,9 +19,12 @@ MARGIN = 16  # a number or an escape this close to the end of the buffer may be 
 NOT_SPACE = re.compile(r"[^ \t\r\n\ufeff]")  # files joined end to end have a BOM each
 
 
+Pause = Callable[[], None]  # called before each value; it may sleep, or raise to end the reading
+
+
 class Stream:
-    def __init__(self, file: IO[bytes], errors: str = "strict") -> None:
-        self._file = file
+    def __init__(self, file: IO[bytes], errors: str = "strict", pause: Pause | None = None) -> None:
+        self._file, self._pause = file, pause
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors)
         self._json = json.JSONDecoder(strict=False)
         self._text = ""
@@ -44,6 +47,8 @@ class Stream:
         return found[0]
 
     def value(self) -> Any:
+        if self._pause:
+            self._pause()
         self.peek()
         while True:
             try:
