@@ -61,6 +61,30 @@ def test_bulk_work_cannot_take_the_threads_that_turns_need(store):
     assert all(asyncio.run(crowded()))
 
 
+def test_closing_ends_a_long_job_between_statements_and_undoes_it(tmp_path):
+    begun, finished = threading.Event(), []
+
+    def long(db):
+        db.set("half done", 1)
+        begun.set()
+        for _ in range(1500):
+            time.sleep(0.01)
+            db.pace.give_way()
+        finished.append(True)
+
+    async def abandon(store):
+        job = asyncio.create_task(store.write(1, long))
+        await asyncio.to_thread(begun.wait, 15)
+        job.cancel()
+
+    with closing(Store(tmp_path, None, time.time)) as store:
+        asyncio.run(abandon(store))
+    assert begun.is_set()
+    assert not finished
+    with closing(Store(tmp_path, None, time.time)) as store:
+        assert store.call(1, lambda db: db.get("half done")) is None
+
+
 def test_a_run_of_quick_jobs_lets_the_event_loop_turn(store):
     turned = []
 

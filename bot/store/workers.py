@@ -23,13 +23,18 @@ PAUSE, STINT = 0.02, 0.01  # however busy the bot is, a job that gives way gets 
 class Pace:
     """One job's share of the processor. Its connection tells it what the job is about to do."""
 
-    def __init__(self, busy_until: Callable[[], float] = float, head_start: float = 0) -> None:
+    def __init__(self, workers: "Workers | None" = None, head_start: float = 0) -> None:
         self.off_processor = Event()  # it is waiting for the disk, or is over
-        self._busy_until, self._undisturbed_until = busy_until, monotonic() + head_start
+        self._workers, self._undisturbed_until = workers, monotonic() + head_start
 
     def give_way(self) -> None:
-        if self._undisturbed_until < (now := monotonic()) < self._busy_until():
-            while (left := min(self._busy_until(), now + PAUSE) - monotonic()) > 0:
+        """A long job pauses here for newer ones, and ends here if the program is stopping."""
+        if not (workers := self._workers) or (now := monotonic()) < self._undisturbed_until:
+            return
+        if workers.closed:
+            raise asyncio.CancelledError
+        if now < workers.busy_until:
+            while (left := min(workers.busy_until, now + PAUSE) - monotonic()) > 0:
                 sleep(left)
             self._undisturbed_until = monotonic() + STINT
 
@@ -39,25 +44,26 @@ class Workers:
         self._threads = ThreadPoolExecutor(AT_ONCE, thread_name_prefix="store")
         self._aside = ThreadPoolExecutor(AT_ONCE, thread_name_prefix="aside")
         self._room, self._floor = asyncio.Semaphore(AT_ONCE), asyncio.Lock()
-        self._busy_until = 0.0
+        self.busy_until, self.closed = 0.0, False
 
     async def run(self, job: Callable[[Pace], T]) -> T:
         """For what someone is waiting for. The event loop stands still while the job computes."""
         async with self._room:
             async with self._floor:
-                self._busy_until = monotonic() + STANDSTILL
-                pace = Pace(lambda: self._busy_until, LONG)
+                self.busy_until = monotonic() + STANDSTILL
+                pace = Pace(self, LONG)
                 result = self._threads.submit(job, pace)
                 result.add_done_callback(lambda _: pace.off_processor.set())
                 pace.off_processor.wait(STANDSTILL)
-                self._busy_until = monotonic() + LULL
+                self.busy_until = monotonic() + LULL
                 await asyncio.sleep(0)  # the loop has a turn before the next job does
             return result.result() if result.done() else await asyncio.wrap_future(result)
 
     async def run_aside(self, job: Callable[[Pace], T]) -> T:
         """For work in bulk, which gives way from the start. Callers limit how much they begin."""
-        return await asyncio.wrap_future(self._aside.submit(job, Pace(lambda: self._busy_until)))
+        return await asyncio.wrap_future(self._aside.submit(job, Pace(self)))
 
     def close(self) -> None:
+        self.closed = True
         for threads in (self._threads, self._aside):
             threads.shutdown(cancel_futures=True)
