@@ -1,7 +1,7 @@
 """The threads that database work runs on, and how they take turns with the event loop.
 
-SQLite and NumPy give up the GIL at every call, so threads that compute side by side spend a third
-of their time handing it round. So short jobs compute one at a time, and long ones give way to them.
+SQLite and NumPy give up the GIL at every call, and threads that compute side by side spend up to a
+third of their time handing it round. So short jobs take turns, and long ones give way to them.
 """
 
 import asyncio
