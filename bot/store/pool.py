@@ -45,7 +45,7 @@ class Store:
         self._idle_lock, self._closing = threading.Lock(), threading.Event()
         self._held: defaultdict[int, Held] = defaultdict(dict)
         self._turns: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self.workers = Workers()
+        self.workers = Workers(self._closing)
 
     def _open_catalogue(self, path: Path) -> Catalogue:
         """Opening it proves the key, so a chat that then fails to open is really damaged."""

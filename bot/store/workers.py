@@ -31,7 +31,7 @@ class Pace:
         """A long job pauses here for newer ones, and ends here if the program is stopping."""
         if not (workers := self._workers) or (now := monotonic()) < self._undisturbed_until:
             return
-        if workers.closed:
+        if workers.stopping.is_set():
             raise asyncio.CancelledError
         if now < workers.busy_until:
             while (left := min(workers.busy_until, now + PAUSE) - monotonic()) > 0:
@@ -40,11 +40,11 @@ class Pace:
 
 
 class Workers:
-    def __init__(self) -> None:
+    def __init__(self, stopping: Event) -> None:
         self._threads = ThreadPoolExecutor(AT_ONCE, thread_name_prefix="store")
         self._aside = ThreadPoolExecutor(AT_ONCE, thread_name_prefix="aside")
         self._room, self._floor = asyncio.Semaphore(AT_ONCE), asyncio.Lock()
-        self.busy_until, self.closed = 0.0, False
+        self.busy_until, self.stopping = 0.0, stopping
 
     async def run(self, job: Callable[[Pace], T]) -> T:
         """For what someone is waiting for. The event loop stands still while the job computes."""
@@ -64,6 +64,5 @@ class Workers:
         return await asyncio.wrap_future(self._aside.submit(job, Pace(self)))
 
     def close(self) -> None:
-        self.closed = True
         for threads in (self._threads, self._aside):
             threads.shutdown(cancel_futures=True)
